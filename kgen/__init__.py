@@ -1,0 +1,1 @@
+"""kgen: a GitOps config generator for ML platforms on Kubernetes."""

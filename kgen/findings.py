@@ -1,0 +1,131 @@
+"""What kgen has to say about its input, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, Protocol
+
+Severity = Literal["error", "warning", "note"]
+KeyPath = tuple[str | int, ...]
+
+
+class KgenError(Exception):
+    """kgen could not do the job at all, whatever the input says. Commands exit with 2."""
+
+    def __init__(self, message: str, help: str = "") -> None:
+        super().__init__(message)
+        self.help = help
+
+
+class Location(NamedTuple):
+    """A spot in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    path: str = ""
+    text: str = ""  # the whole line, for showing
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Locator(Protocol):
+    """Something that was read from files, and can find a path in them again."""
+
+    def locate(self, path: KeyPath, *, key: bool = False) -> Location:
+        """The deepest part of `path` that was written. With `key`, its key rather than its value."""
+
+
+class Place(NamedTuple):
+    """A path that has not been looked up yet: in the environment's kgen.yaml, unless `source` says otherwise."""
+
+    path: KeyPath
+    source: Locator | None = None
+    key: bool = False
+
+    def __truediv__(self, part: str | int) -> Place:
+        return Place((*self.path, part), self.source)
+
+
+At = Place | KeyPath | Location
+
+
+class Problem(NamedTuple):
+    """A finding before its place is turned into a file and a line."""
+
+    severity: Severity
+    code: str
+    at: At
+    message: str
+    help: str
+    notes: tuple[tuple[str, At], ...] = ()  # each reads as its text, then "at FILE:LINE"
+
+
+def error(code: str, at: At, message: str, help: str, *notes: tuple[str, At]) -> Problem:
+    """It will certainly fail."""
+    return Problem("error", code, at, message, help, notes)
+
+
+def warning(code: str, at: At, message: str, help: str, *notes: tuple[str, At]) -> Problem:
+    """It looks wrong, but may be deliberate."""
+    return Problem("warning", code, at, message, help, notes)
+
+
+def note(code: str, at: At, message: str, help: str, *notes: tuple[str, At]) -> Problem:
+    """Something was not checked, or is good to know."""
+    return Problem("note", code, at, message, help, notes)
+
+
+class Invalid(Exception):
+    """Input too broken to carry on with."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("; ".join(problem.message for problem in problems))
+        self.problems = problems
+
+
+class Finding(NamedTuple):
+    """One thing that is wrong or unchecked, where it is, and how to fix it."""
+
+    severity: Severity
+    code: str
+    message: str
+    help: str
+    location: Location
+    notes: tuple[tuple[str, Location], ...] = ()
+
+
+def locate(at: At, default: Locator | None) -> Location:
+    """Turn any kind of place into a file and a line. `default` is the environment's kgen.yaml."""
+    if isinstance(at, Location):
+        return at
+    place = at if isinstance(at, Place) else Place(at)
+    source = place.source or default
+    return source.locate(place.path, key=place.key) if source else Location("", path=dotted(place.path))
+
+
+def resolve(problems: Iterable[Problem], default: Locator | None) -> list[Finding]:
+    """Locate problems, drop repeats, and sort them the worst first, then in file order."""
+    findings = {
+        Finding(
+            problem.severity,
+            problem.code,
+            problem.message,
+            problem.help,
+            locate(problem.at, default),
+            tuple((text, locate(at, default)) for text, at in problem.notes),
+        )
+        for problem in problems
+    }
+    rank = {"error": 0, "warning": 1, "note": 2}
+    return sorted(findings, key=lambda f: (rank[f.severity], f.location, f))
+
+
+def has_errors(findings: Iterable[Finding | Problem]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def dotted(path: KeyPath) -> str:
+    """A path as findings spell it: `queues.gpu-a.namespaces[0]`."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")

@@ -1,0 +1,55 @@
+"""Kubernetes' rules for names, and the names that kgen's stages must agree on."""
+
+from __future__ import annotations
+
+import re
+
+GPU = "nvidia.com/gpu"
+DISK = "ephemeral-storage"
+ARCH_LABEL = "kubernetes.io/arch"
+HOSTNAME_LABEL = "kubernetes.io/hostname"
+ZONE_LABEL = "topology.kubernetes.io/zone"
+QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+PRIORITY_LABEL = "kueue.x-k8s.io/priority-class"
+MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"
+ENVIRONMENT_LABEL = "kgen/environment"
+
+_WORD = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_DNS_LABEL = re.compile(_WORD)
+_SUBDOMAIN = re.compile(rf"{_WORD}(?:\.{_WORD})*")
+_LABEL_WORD = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?")
+
+
+def is_dns_label(text: str) -> bool:
+    """The rule for namespaces, containers and volumes."""
+    return len(text) <= 63 and _DNS_LABEL.fullmatch(text) is not None
+
+
+def is_subdomain(text: str) -> bool:
+    """The rule for the names of most objects."""
+    return len(text) <= 253 and _SUBDOMAIN.fullmatch(text) is not None
+
+
+def is_label_key(text: str) -> bool:
+    """The rule for the keys of labels, annotations and taints, and for resource names."""
+    prefix, slash, name = text.rpartition("/")
+    return bool(name) and is_label_value(name) and (not slash or is_subdomain(prefix))
+
+
+def is_label_value(text: str) -> bool:
+    return not text or (len(text) <= 63 and _LABEL_WORD.fullmatch(text) is not None)
+
+
+def as_dns_label(text: str) -> str:
+    """A valid name that resembles `text`."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:63].strip("-") or "name"
+
+
+def resource_name(key: str, gpu_resource: str = GPU) -> str:
+    """What a key of one of kgen's resource maps stands for."""
+    return gpu_resource if key == "gpu" else DISK if key == "disk" else key
+
+
+def is_extended_resource(name: str) -> bool:
+    """Whether nodes advertise it in whole numbers, as they do GPUs."""
+    return "/" in name and "kubernetes.io/" not in name

@@ -1,0 +1,159 @@
+"""Kubernetes objects and other output, each knowing where its fields were asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from kgen.findings import KeyPath, Locator, Place
+
+Json = dict[str, Any]
+Origins = dict[KeyPath, KeyPath]
+
+
+class Wave(IntEnum):
+    """When an object is synced: each wave needs only those before it."""
+
+    NAMESPACES = 0
+    KNATIVE = 1
+    KUEUE = 2
+    MANIFESTS = 3
+    PIPELINES = 4
+    PIPELINE_VERSIONS = 5
+    EXPERIMENTS = 6
+    SERVICES = 7
+
+    @property
+    def folder(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Identity(NamedTuple):
+    """What makes two objects the same one to a cluster."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+class Object:
+    """A Kubernetes object. A patch or a manifest can put anything in `body`: read it with `dig` and its kin."""
+
+    __slots__ = ("body", "comment", "external", "keep", "origins", "shared", "source", "wave")
+
+    def __init__(
+        self,
+        body: Json,
+        origins: Origins,
+        wave: Wave = Wave.MANIFESTS,
+        *,
+        source: Locator | None = None,
+        shared: bool = False,
+        keep: bool = False,
+        external: bool = False,
+        comment: str = "",
+    ) -> None:
+        self.body = body
+        self.origins = origins  # sparse: a path in `body` to the path that caused it; always has the key ()
+        self.wave = wave
+        self.source = source  # the manifest that it was read from, if any
+        self.shared = shared  # kgen owns only some of its keys
+        self.keep = keep or shared  # never pruned
+        self.external = external  # someone else's: checked against, and not written
+        self.comment = comment
+
+    @property
+    def api_version(self) -> str:
+        return text(self.body, "apiVersion")
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def kind(self) -> str:
+        return text(self.body, "kind")
+
+    @property
+    def name(self) -> str:
+        return text(self.body, "metadata", "name")
+
+    @property
+    def namespace(self) -> str:
+        return text(self.body, "metadata", "namespace")
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.group, self.kind, self.namespace, self.name)
+
+    def at(self, *path: str | int) -> Place:
+        """Where the field at `path` was asked for: the longest known prefix's origin, then the rest of the path."""
+        length = next(n for n in range(len(path), -1, -1) if path[:n] in self.origins)
+        return Place((*self.origins[path[:length]], *path[length:]), self.source)
+
+    def __repr__(self) -> str:
+        return f"<{self.identity}>"
+
+
+class File(NamedTuple):
+    """Output that is not synced as an object of `cluster/`: YAML documents at a path under `rendered/`."""
+
+    path: str
+    documents: tuple[Json, ...]
+    comment: str = ""
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at `path`, or None where it is missing or something on the way has another shape."""
+    for part in path:
+        if isinstance(value, dict):
+            value = value.get(part)
+        elif isinstance(value, list) and isinstance(part, int) and part < len(value):
+            value = value[part]
+        else:
+            return None
+    return value
+
+
+def text(value: Any, *path: str | int) -> str:
+    """The string at `path`, or an empty one."""
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def mapping(value: Any, *path: str | int) -> Json:
+    """The map at `path`, or an empty one."""
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def sequence(value: Any, *path: str | int) -> list[Any]:
+    """The list at `path`, or an empty one."""
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def entries(value: Any, *path: str | int) -> Iterator[tuple[int, Json]]:
+    """The maps in the list at `path`, with their indexes."""
+    return ((index, item) for index, item in enumerate(sequence(value, *path)) if isinstance(item, dict))
+
+
+def compact(fields: Json) -> Json:
+    """The same map without the keys that say nothing: None, and empty maps and lists."""
+    return {key: value for key, value in fields.items() if value is not None and value != {} and value != []}
+
+
+def is_quantity_field(path: KeyPath) -> bool:
+    """Whether the field at `path` holds a quantity, in the kinds that kgen knows."""
+    if "metadata" in path[-3:-1] or len(path) < 2:
+        return False
+    return path[-1] in _QUANTITY_FIELDS or path[-2] in _QUANTITY_MAPS or path[-2:] == ("fairSharing", "weight")
+
+
+_QUANTITY_FIELDS = frozenset({"nominalQuota", "borrowingLimit", "lendingLimit", "sizeLimit"})
+_QUANTITY_MAPS = frozenset({"requests", "limits", "overhead", "hard"})
