@@ -1,0 +1,111 @@
+"""Fixtures for every test, and the rule on skips: say why, and never under CI."""
+
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Unavailable
+from tests.support.project import Project
+
+DEFAULT_HOSTS = ("KGEN_UPSTREAM_URL", "KGEN_DOCKER_HUB", "KGEN_INDEX_URL", "KGEN_TORCH_INDEX_URL")
+IN_CI = bool(os.environ.get("CI"))
+
+settings.register_profile(
+    "kgen",
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("kgen")
+
+
+def refuse_skip_in_ci(report):
+    if IN_CI and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"CI skips nothing. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(Unavailable):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 1, f"Skipped: {call.excinfo.value}")
+    return refuse_skip_in_ci(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skip_in_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def closed_url():
+    """A loopback URL that refuses connections. Its port is held, so that no server can take it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def isolate(monkeypatch, folder, closed_url):
+    monkeypatch.setenv("KUBECONFIG", str(folder / "kubeconfig"))
+    monkeypatch.setenv("DOCKER_CONFIG", str(folder / "docker"))
+    for name in ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"):
+        monkeypatch.delenv(name, raising=False)
+    for name in DEFAULT_HOSTS:
+        monkeypatch.setenv(name, closed_url)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory, closed_url):
+    """Keep fixtures that outlive a test away from the user's cluster, credentials and the internet."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(monkeypatch, tmp_path_factory.mktemp("home"), closed_url)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch, closed_url):
+    """Give each test a KUBECONFIG and a DOCKER_CONFIG of its own. Neither exists until the test writes it."""
+    isolate(monkeypatch, tmp_path, closed_url)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    root = tmp_path / "project"
+    root.mkdir()
+    monkeypatch.chdir(root)
+    return Project(root)
+
+
+@pytest.fixture(scope="session")
+def newest_control_plane():
+    from tests.support.control_plane import NEWEST, ControlPlane
+
+    with ControlPlane(NEWEST) as control_plane:
+        yield control_plane
+
+
+@pytest.fixture(scope="session")
+def oldest_control_plane():
+    from tests.support.control_plane import OLDEST, ControlPlane
+
+    with ControlPlane(OLDEST) as control_plane:
+        yield control_plane
+
+
+@pytest.fixture
+def cluster(newest_control_plane):
+    """An empty cluster with the newest CRDs. Point KUBECONFIG at one of its kubeconfigs for kgen to reach it."""
+    newest_control_plane.reset()
+    return newest_control_plane
+
+
+@pytest.fixture
+def old_cluster(oldest_control_plane):
+    """The same with the oldest Kueue and KServe that kgen renders for."""
+    oldest_control_plane.reset()
+    return oldest_control_plane

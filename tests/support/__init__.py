@@ -1,0 +1,9 @@
+"""What the tests and the benchmarks share: real programs, a real control plane and scratch projects."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Unavailable(Exception):
+    """Something outside the project is not on this machine. A test that meets this is skipped, with the reason."""
