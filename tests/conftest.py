@@ -6,7 +6,6 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Unavailable
 from tests.support.project import Project
 
 DEFAULT_HOSTS = ("KGEN_UPSTREAM_URL", "KGEN_DOCKER_HUB", "KGEN_INDEX_URL", "KGEN_TORCH_INDEX_URL")
@@ -30,11 +29,8 @@ def refuse_skip_in_ci(report):
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item, call):
-    report = yield
-    if call.excinfo and call.excinfo.errisinstance(Unavailable):
-        report.outcome, report.longrepr = "skipped", (str(item.path), 1, f"Skipped: {call.excinfo.value}")
-    return refuse_skip_in_ci(report)
+def pytest_runtest_makereport():
+    return refuse_skip_in_ci((yield))
 
 
 @pytest.hookimpl(wrapper=True)
