@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: render test lint bench tools
+
+# Install kgen into .venv and render the example environment. Needs no cluster.
+render: .venv/.installed
+	$(BIN)/kgen render env/prod
+
+# Run the tests. ARGS goes to pytest: make test ARGS="-k queue"
+test: tools
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=2 $(ARGS)
+
+lint: .venv/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict kgen
+
+# Time kgen beside its peers. ARGS names sections and options: make bench ARGS="render --runs 9"
+bench: tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Install into .tools/ whichever real programs the tests need and this machine lacks.
+tools: .venv/.installed-test
+	$(BIN)/python -m scripts.install_tools
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kgen needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.installed-test: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
+	@touch $@ .venv/.installed
