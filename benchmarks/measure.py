@@ -1,0 +1,73 @@
+"""Time whole commands, in turns, and print the results."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+KGEN = Path(sys.executable).with_name("kgen")
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+class Failed(Exception):
+    """A command failed, so its time means nothing."""
+
+
+class Command(NamedTuple):
+    label: str
+    argv: Sequence[object]
+    output: Path | None = None  # a folder that is removed before each run, outside the timing
+    cwd: Path | None = None
+    status: int = 0  # the exit status that it must give
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float  # peak resident memory
+
+
+def render(label, folder):
+    """`kgen render` into an empty folder."""
+    return Command(label, [KGEN, "render", folder], output=folder / "rendered", cwd=folder)
+
+
+def once(command):
+    if command.output and command.output.exists():
+        shutil.rmtree(command.output)
+    argv = [str(arg) for arg in command.argv]
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(argv, cwd=command.cwd, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != command.status:
+            log.seek(0)
+            ending = log.read()[-3000:].decode(errors="replace")
+            raise Failed(f"{shlex.join(argv)} exited with {process.returncode}:\n{ending}")
+    return Timing(seconds, usage.ru_maxrss * RSS_UNIT / 1e6)
+
+
+def compare(commands, runs):
+    """Run the commands in turn, once to warm up and then `runs` times. Print and return a `Timing` for each."""
+    rounds = [[once(command) for command in commands] for _ in range(runs + 1)][1:]
+    timings = []
+    for command, samples in zip(commands, zip(*rounds, strict=True), strict=True):
+        seconds = [sample.seconds for sample in samples]
+        timings.append(Timing(median(seconds), max(sample.megabytes for sample in samples)))
+        print(f"  {command.label:<52}{median(seconds):8.3f} s   ({min(seconds):.3f} to {max(seconds):.3f})")
+    return timings
+
+
+def figure(label, value, at_most=None):
+    """Print a derived figure, with its target if it has one."""
+    verdict = "" if at_most is None else f"     target {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
+    print(f"  {label:<52}{value:8.2f}{verdict}")
