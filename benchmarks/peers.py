@@ -14,6 +14,7 @@ from pathlib import Path
 
 from kfp import compiler, dsl, kubernetes
 from kfp.dsl import Dataset, Input, Output
+from kfp.dsl.structures import ResourceSpec
 
 component = dsl.component(base_image="python:3.11", packages_to_install=["scikit-learn"])
 out = Path(sys.argv[1])
@@ -21,7 +22,9 @@ out.mkdir()
 
 
 def place(task, pool):
-    task.set_cpu_request("1").set_cpu_limit("1").set_memory_request("2Gi").set_memory_limit("2Gi")
+    # The same IR as set_cpu_request and its kin give. They call inspect.stack(), which would dominate the time.
+    amounts = ResourceSpec(cpu_request="1", cpu_limit="1", memory_request="2Gi", memory_limit="2Gi")
+    task.container_spec.resources = amounts
     task.set_caching_options(False)
     kubernetes.add_node_selector(task, "pool", pool)
     kubernetes.add_node_selector(task, "kubernetes.io/arch", "amd64")

@@ -80,9 +80,11 @@ def install(program):
 
 
 def main():
-    for program in [*CONDA_FORGE, REGISTRY]:
-        if locate(program):
-            continue
+    missing = [program for program in [*CONDA_FORGE, REGISTRY] if not locate(program)]
+    if "kube-apiserver" in missing:
+        # Kubernetes supports a skew of only one minor version, so a new server brings its own client and scheduler.
+        missing += [program for program in ("kube-scheduler", "kubectl") if program not in missing]
+    for program in missing:
         print(f"Installing {program} into .tools/", flush=True)
         TOOLS.mkdir(exist_ok=True)
         try:
