@@ -3,30 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 from kgen.findings import KeyPath, Locator, Place
 
 Json = dict[str, Any]
 Origins = dict[KeyPath, KeyPath]
-
-
-class Wave(IntEnum):
-    """When an object is synced: each wave needs only those before it."""
-
-    NAMESPACES = 0
-    KNATIVE = 1
-    KUEUE = 2
-    MANIFESTS = 3
-    PIPELINES = 4
-    PIPELINE_VERSIONS = 5
-    EXPERIMENTS = 6
-    SERVICES = 7
-
-    @property
-    def folder(self) -> str:
-        return self.name.lower().replace("_", "-")
 
 
 class Identity(NamedTuple):
@@ -44,13 +26,12 @@ class Identity(NamedTuple):
 class Object:
     """A Kubernetes object. A patch or a manifest can put anything in `body`: read it with `dig` and its kin."""
 
-    __slots__ = ("body", "comment", "external", "keep", "origins", "shared", "source", "wave")
+    __slots__ = ("body", "comment", "external", "keep", "origins", "shared", "source")
 
     def __init__(
         self,
         body: Json,
         origins: Origins,
-        wave: Wave = Wave.MANIFESTS,
         *,
         source: Locator | None = None,
         shared: bool = False,
@@ -60,7 +41,6 @@ class Object:
     ) -> None:
         self.body = body
         self.origins = origins  # sparse: a path in `body` to the path that caused it; always has the key ()
-        self.wave = wave
         self.source = source  # the manifest that it was read from, if any
         self.shared = shared  # kgen owns only some of its keys
         self.keep = keep or shared  # never pruned

@@ -1,0 +1,1 @@
+"""kgen.yaml as frozen pydantic models, one file a section."""

@@ -1,0 +1,80 @@
+"""`cluster`: what is installed."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed
+from kgen.model.services import Mode
+from kgen.model.types import ShortName
+from kgen.versions import SYSTEMS, Version
+
+_VERSION = "The installed release. It selects API versions, spellings and rules."
+
+
+def _version_of(key: str) -> ReadBy:
+    title, oldest, _ = SYSTEMS[key]
+
+    def read(value: Any) -> Version:
+        version = Version.parse(str(value))
+        if version < oldest:
+            message = f"{title} {version} is older than kgen supports"
+            raise Mistake(message, f"use {title} {oldest} or later", "input/unsupported-version")
+        return version
+
+    return ReadBy(read, {"type": ["string", "number"]})
+
+
+# The default versions are part of kgen/v1: they stay when kgen learns later releases.
+
+
+class Kueue(Section):
+    """The Kueue installation."""
+
+    version: Annotated[Version, _version_of("kueue")] = parsed(_VERSION, "0.19")
+
+
+class KServe(Section):
+    """The KServe installation."""
+
+    version: Annotated[Version, _version_of("kserve")] = parsed(_VERSION, "0.20")
+    mode: Mode = optional("How services are deployed, unless they say otherwise.", "knative")
+
+
+class Knative(Section):
+    """The Knative Serving installation."""
+
+    version: Annotated[Version, _version_of("knative")] = parsed(_VERSION, "1.23")
+    install: Literal["manifests", "kustomize", "operator", "external"] = optional(
+        "How feature flags reach it: a partial ConfigMap (manifests), a component in patches/ (kustomize), the "
+        "KnativeServing object (operator), or not at all (external), when `features` says what is on.",
+        "manifests",
+    )
+    namespace: ShortName = optional("The namespace that it is installed in.", "knative-serving")
+    features: dict[str, str] = collection("Further keys of config-features to set.")
+
+
+class Kfp(Section):
+    """The Kubeflow Pipelines installation."""
+
+    version: Annotated[Version, _version_of("kfp")] = parsed(_VERSION, "2.17")
+    store: Literal["kubernetes", "database"] = optional(
+        "Where it keeps pipelines. With kubernetes, Pipeline and PipelineVersion objects are rendered.", "database"
+    )
+
+
+class Katib(Section):
+    """The Katib installation."""
+
+    version: Annotated[Version, _version_of("katib")] = parsed(_VERSION, "0.19")
+
+
+class Cluster(Section):
+    """The cluster, and what is installed in it."""
+
+    context: str | None = optional("The kubeconfig context for `kgen diff`. By default the current one.")
+    kueue: Kueue = parsed("The Kueue installation.", {})
+    kserve: KServe = parsed("The KServe installation.", {})
+    knative: Knative = parsed("The Knative Serving installation.", {})
+    kfp: Kfp = parsed("The Kubeflow Pipelines installation.", {})
+    katib: Katib = parsed("The Katib installation.", {})

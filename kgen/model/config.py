@@ -1,0 +1,46 @@
+"""The top level of kgen.yaml."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed, required
+from kgen.model.cluster import Cluster
+from kgen.model.gitops import GitOps
+from kgen.model.images import Image
+from kgen.model.pipelines import Pipeline
+from kgen.model.platforms import Platform
+from kgen.model.queues import AdmissionCheck, Cohort, Priority, Queue
+from kgen.model.services import Service
+from kgen.model.types import Entry, FilePath, ShortName
+
+Paths = Annotated[tuple[FilePath, ...], Shorthand(one_or_many, {"type": "string"})]
+
+
+class Ignore(Section):
+    """A finding to silence."""
+
+    code: str = required("The finding's code, such as quota/above-capacity.")
+    at: str = optional("Silence it only under this path, such as queues.batch. By default everywhere.", "")
+    reason: str = required("Why it is fine here.", min_length=1)
+
+
+class Config(Section):
+    """An environment: the platforms, queues, services and pipelines of one cluster."""
+
+    api_version: Literal["kgen/v1"] = required("The version of this format.")
+    extends: Paths = optional("Files that this one lies over; later ones win. Maps merge, and null removes a key.", ())
+    namespace: ShortName | None = optional("The default namespace of services, pipelines and experiments.")
+    cluster: Cluster = parsed("The cluster, and what is installed in it.", {})
+    gitops: GitOps | None = optional("The controller that syncs the output.")
+    namespaces: dict[str, Entry] = collection("Namespaces that kgen creates. They are never pruned.")
+    platforms: dict[str, Platform] = collection("Kinds of node.")
+    queues: dict[str, Queue] = collection("Kueue's ClusterQueues, with their LocalQueues.")
+    cohorts: dict[str, Cohort] = collection("Kueue's Cohorts. One that only queues name needs no entry.")
+    priorities: dict[str, Priority] = collection("Kueue's WorkloadPriorityClasses: a value, or {value, description}.")
+    admission_checks: dict[str, AdmissionCheck] = collection("Kueue's AdmissionChecks.")
+    inference_services: dict[str, Service] = collection("KServe's InferenceServices.")
+    pipelines: dict[str, Pipeline] = collection("Kubeflow pipelines.")
+    images: dict[str, Image] = collection("Images, with the architectures that they are built for.")
+    manifests: Paths = optional("Files or folders of plain manifests to include. They are checked like the rest.", ())
+    ignore: tuple[Ignore, ...] = optional("Findings to silence.", ())

@@ -1,0 +1,73 @@
+"""`platforms`: kinds of node."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Self
+
+from pydantic import model_validator
+
+from kgen import names
+from kgen.model.base import Mistake, Shorthand, collection, optional
+from kgen.model.kubernetes import Taint
+from kgen.model.types import Arch, Entry, LabelKey, Labels, Range, Resources
+from kgen.quantity import Quantity
+
+
+class Topology(Entry):
+    """Kueue's Topology. It takes the flavor's name unless it is given one."""
+
+    levels: tuple[LabelKey, ...] = optional("Node labels, widest first. With none, someone else owns the Topology.", ())
+
+    @model_validator(mode="after")
+    def _is_named_or_levelled(self) -> Self:
+        if not self.levels and not self.name:
+            raise Mistake("a topology needs levels, or the name of an existing one", "write topology: node")
+        return self
+
+
+def _topology(value: Any) -> Any:
+    if isinstance(value, list):
+        return {"levels": value}
+    if not isinstance(value, str):
+        return value
+    if value not in ("none", "node"):
+        raise Mistake(f"{value!r} is not a topology", "write none, node, a list of level labels, or {name, levels}")
+    return {"levels": [names.HOSTNAME_LABEL]} if value == "node" else None
+
+
+_TOPOLOGY_FORMS = {"anyOf": [{"enum": ["none", "node"]}, {"type": "array", "items": {"type": "string"}}]}
+
+
+class Platform(Entry):
+    """A kind of node. It becomes a ResourceFlavor when a queue uses it."""
+
+    arch: Arch | None = optional("The nodes' architecture. It adds kubernetes.io/arch to every selector.")
+    nodes: Range | None = optional("How many nodes there are, or {min, max} for an autoscaled pool.")
+    node: Resources | None = optional("What one node can allocate. An extended resource that it omits is zero.")
+    gpu_resource: LabelKey = optional("What `gpu` means on this platform.", names.GPU)
+    labels: Labels = collection("The labels that pick out its nodes.")
+    taints: tuple[Taint, ...] = optional("Its nodes' taints, as KEY=VALUE:EFFECT or as Kubernetes' maps.", ())
+    topology: Annotated[Topology | None, Shorthand(_topology, _TOPOLOGY_FORMS)] = optional(
+        "Topology-aware scheduling: none, node, a list of level labels, or {name, levels}. "
+        "It freezes the flavor's labels and tolerations, and cannot be taken back."
+    )
+    flavor: bool = optional("Render its ResourceFlavor even if no queue uses it.", False)
+    external: bool = optional("Someone else owns its ResourceFlavor: it is checked against, and not rendered.", False)
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.arch and self.labels.get(names.ARCH_LABEL, self.arch) != self.arch:
+            raise Mistake(f"arch is {self.arch}, but the label {names.ARCH_LABEL} differs", "remove the label")
+        if self.nodes and self.nodes.max is not None and (self.nodes.min or 0) > self.nodes.max:
+            raise Mistake("nodes.min is above nodes.max", "lower min, or raise max")
+        return self
+
+    @property
+    def selector(self) -> dict[str, str]:
+        """All the labels that its nodes are known to have."""
+        return self.labels | {names.ARCH_LABEL: self.arch} if self.arch else self.labels
+
+    @property
+    def allocatable(self) -> dict[str, Quantity]:
+        """`node`, by full resource names."""
+        return {names.resource_name(key, self.gpu_resource): amount for key, amount in (self.node or {}).items()}

@@ -1,0 +1,1 @@
+"""Find environments, read their files, lay `extends`, and remember where each value was written."""

@@ -1,0 +1,99 @@
+"""A kgen.yaml with all that it extends."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from kgen.findings import At, Invalid, KeyPath, Location, Place, Problem, error
+from kgen.source import files, limits
+from kgen.source.discovery import Environment, config_file
+from kgen.source.overlay import PatchKey, lay
+from kgen.source.parser import Document, parse
+from kgen.source.scalars import keep_text
+
+
+class Layer(NamedTuple):
+    path: Path
+    document: Document
+
+
+class Source:
+    """An environment's files laid over one another. Raises Invalid when one cannot be read as a map."""
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self.work_tree = files.work_tree(environment.folder)
+        self.layers: list[Layer] = []  # the base first; a file that is reached twice is laid once
+        self.problems: list[Problem] = []
+        self._add(environment.file, None, ())
+        self.data = lay([layer.document.data for layer in self.layers])
+
+    def origin(self, path: KeyPath) -> tuple[Layer, KeyPath]:
+        """The file that wrote most of `path`, and the path there, which differs where `defaults` gave the value."""
+        layers = next(([self.layers[part.layer]] for part in path if isinstance(part, PatchKey)), self.layers[::-1])
+        layer = max(layers, key=lambda layer: layer.document.depth(path))
+        if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps":
+            default = (*path[:2], "defaults", *path[4:])
+            other = max(layers, key=lambda layer: layer.document.depth(default))
+            if other.document.depth(default) - 3 > max(layer.document.depth(path) - 4, 0):
+                return other, default
+        return layer, path
+
+    def locate(self, path: KeyPath, *, key: bool = False) -> Location:
+        layer, written = self.origin(path)
+        return layer.document.locate(written, key=key)
+
+    def resolve(self, relative: str, at: KeyPath) -> Path:
+        """Where a path that is written at `at` leads: it is relative to the file that wrote it."""
+        return _beside(self.origin(at)[0].path, relative)
+
+    def read(self, path: Path, at: At) -> str:
+        """The text of a file that the environment names at `at`. Raises Invalid."""
+        return files.read_text(path, at, self.work_tree)
+
+    def _add(self, path: Path, at: Place | None, chain: tuple[str, ...]) -> None:
+        real = os.path.realpath(path)
+        if at and real in chain:
+            loop = " -> ".join(files.display(Path(file)) for file in (*chain[chain.index(real) :], real))
+            raise Invalid(error("input/extends-cycle", at, f"these files extend each other: {loop}", "remove one link"))
+        if at and len(chain) > limits.EXTENDS_DEPTH:
+            message = f"{files.display(path)} is past the limit of {limits.EXTENDS_DEPTH} levels of extends"
+            raise Invalid(error("input/limit", at, message, "merge some of the files"))
+        if any(os.path.realpath(layer.path) == real for layer in self.layers):
+            return
+        document = self._parse(path, at)
+        extends = document.data.get("extends") or []
+        for index, base in enumerate(extends if isinstance(extends, list) else [extends]):
+            place = Place(("extends", index), document)
+            if not isinstance(base, str) or "\0" in base:
+                message, help = "extends takes a path or a list of paths", "write extends: ../base.yaml"
+                raise Invalid(*self.problems, error("input/invalid-value", place, message, help))
+            target = _beside(path, base)
+            self._add(config_file(target) or target, place, (*chain, real))
+        self.layers.append(Layer(path, document))
+
+    def _parse(self, path: Path, at: Place | None) -> Document:
+        name = files.display(path)
+        try:
+            documents, problems = parse(files.read_text(path, at, self.work_tree), name, keep_text)
+        except Invalid as invalid:
+            raise Invalid(*self.problems, *invalid.problems) from invalid
+        self.problems += problems
+        if not documents:
+            problem = error("input/missing-key", Location(name), f"{name} is empty", "start with apiVersion: kgen/v1")
+        elif len(documents) > 1:
+            help = "remove the --- line; list plain manifests under `manifests`"
+            problem = error("input/syntax", Place((), documents[1]), f"{name} has more than one YAML document", help)
+        elif not isinstance(documents[0].data, dict):
+            message, help = f"{name} must be a map of keys", "start with apiVersion: kgen/v1"
+            problem = error("input/invalid-value", Place((), documents[0]), message, help)
+        else:
+            return documents[0]
+        raise Invalid(*self.problems, problem)
+
+
+def _beside(file: Path, relative: str) -> Path:
+    """`..` leaves a symlinked folder as the system does: for the parent of its target."""
+    return Path(os.path.normpath(Path(os.path.realpath(file.parent), relative)))

@@ -1,0 +1,71 @@
+"""How one kgen.yaml lies over another, and a step over its pipeline's `defaults`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kgen.findings import KeyPath
+from kgen.objects import Json, mapping
+from kgen.source.scalars import BLANK
+
+
+class PatchKey(str):
+    """The key `patch` of one file in particular, since every file's patch has paths of its own."""
+
+    layer: int
+
+
+class Patches(list[tuple[PatchKey, Any]]):
+    """What `patch` holds once the files are laid: each file's own, the base's first."""
+
+
+def lay(files: list[Json]) -> Json:
+    """The files laid over one another, the base first. None of them is changed."""
+    laid: Json = {}
+    for layer, data in enumerate(files):
+        if "path" in mapping(laid, "gitops"):
+            del laid["gitops"]["path"]
+        laid = _over(laid, data, (), layer)
+    laid.pop("extends", None)
+    for pipeline in mapping(laid, "pipelines").values():
+        steps = mapping(pipeline, "steps")
+        for name, step in steps.items():
+            if isinstance(step, dict):
+                steps[name] = _over(mapping(pipeline, "defaults"), step, ("step",), 0)
+    return laid
+
+
+def _over(base: Json, data: Json, path: KeyPath, layer: int) -> Json:
+    laid = dict(base)
+    for key, value in data.items():
+        if value is None and not _is_in_step(path):
+            laid.pop(key, None)
+        elif value is BLANK:
+            laid.setdefault(key, value)
+        elif key == "patch" and _takes_patch(path):
+            marker = PatchKey(key)
+            marker.layer = layer
+            laid[key] = Patches([*(laid.get(key) or ()), (marker, value)])
+        elif isinstance(value, dict):
+            below = laid.get(key)
+            laid[key] = _over(below if isinstance(below, dict) else {}, value, (*path, key), layer)
+        else:
+            laid[key] = value
+    if len(path) == 3 and path[2] == "quota" and laid.keys() <= data.keys():
+        return {key: laid[key] for key in data if key in laid}
+    return laid
+
+
+def _is_in_step(path: KeyPath) -> bool:
+    """A step's nulls outlive `extends`, so that they remove what `defaults` gives too."""
+    return len(path) >= 4 and path[0] == "pipelines" and path[2] == "steps"
+
+
+def _takes_patch(path: KeyPath) -> bool:
+    """Whether `patch` here is an entry's patch, and not the name of a label or a variable."""
+    match path:
+        case ("step" | "cluster" | "gitops", _):
+            return False
+        case ("gitops",) | (_, _) | ("platforms", _, "topology") | ("queues", _, "localQueues", _):
+            return True
+    return False

@@ -1,0 +1,234 @@
+"""YAML text to plain values, in one pass over libyaml's events that also keeps positions and enforces limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from kgen.findings import Invalid, KeyPath, Location, Problem, dotted, error
+from kgen.source import limits, slips
+from kgen.source.scalars import BLANK
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Mark = Any  # libyaml's, with `line` and `column` from 0
+_Marks = dict[Any, tuple[_Mark, _Mark]]  # a key or an index, to where the key and its value start
+_CORE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq", "merge"))
+_TEXT_TAGS = frozenset({"!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "tag:yaml.org,2002:timestamp"})
+
+
+class Document:
+    """One YAML document. Positions are kept by the identity of its maps and lists: leave `data` as it is."""
+
+    def __init__(self, reader: _Reader, data: Any, start: _Mark) -> None:
+        self.name = reader.name
+        self.data = data
+        self._reader = reader
+        self._start = start
+
+    def depth(self, path: KeyPath) -> int:
+        """How many parts of `path` exist here."""
+        return sum(1 for _ in self._walk(path))
+
+    def locate(self, path: KeyPath, *, key: bool = False) -> Location:
+        mark, depth = self._start, 0
+        for container, part in self._walk(path):
+            depth += 1
+            key_mark, value_mark = self._reader.marks[id(container)][part]
+            value = container[part]
+            mark = key_mark if key or value is BLANK or isinstance(value, dict | list) else value_mark
+        return self._reader.location(mark, path[:depth])
+
+    def _walk(self, path: KeyPath) -> Iterator[tuple[Any, str | int]]:
+        value = self.data
+        for part in path:
+            if part not in self._reader.marks.get(id(value), ()):
+                return
+            yield value, part
+            value = value[part]
+
+
+def parse(text: str, name: str, read_plain: Callable[[str], Any]) -> tuple[list[Document], list[Problem]]:
+    """The documents that are not empty, and the faults that did not stop the reading. Others raise Invalid."""
+    reader = _Reader(text, name, read_plain)
+    try:
+        return list(reader.documents()), reader.problems
+    except yaml.YAMLError as cause:
+        raise Invalid(*reader.problems, reader.syntax_error(cause)) from cause
+
+
+class _Reader:
+    def __init__(self, text: str, name: str, read_plain: Callable[[str], Any]) -> None:
+        self.name = name
+        self.text = text
+        self.marks: dict[int, _Marks] = {}
+        self.problems: list[Problem] = []
+        self._read_plain = read_plain
+        self._ascii = text.isascii()
+        self._path: list[str | int] = []
+        self._anchors: dict[str, Any] = {}
+        self._extents: dict[int, tuple[int, int]] = {}
+        self._expanded = 0
+        self._dropped: list[Any] = []  # kept alive, so that no other container takes their ids
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def location(self, mark: _Mark, path: KeyPath | None = None) -> Location:
+        line = min(mark.line, len(self.lines) - 1)
+        where = dotted(tuple(self._path) if path is None else path)
+        return Location(self.name, line + 1, mark.column + 1, where, self.lines[line])
+
+    def documents(self) -> Iterator[Document]:
+        if "=======" in self.text and (marker := slips.CONFLICT_MARKER.search(self.text)):
+            at = Location(self.name, self.text.count("\n", 0, marker.start()) + 1, text=marker[0])
+            raise Invalid(error("input/syntax", at, "a merge-conflict marker is left here", "resolve the conflict"))
+        self._next: Callable[[], Any] = _Loader(self.text).get_event
+        while type(event := self._next()) is not yaml.StreamEndEvent:
+            if type(event) is yaml.DocumentStartEvent:
+                first = self._next()
+                data = self._value(first)
+                if data is not None and data is not BLANK:
+                    yield Document(self, data, first.start_mark)
+
+    def syntax_error(self, cause: yaml.YAMLError) -> Problem:
+        mark = getattr(cause, "problem_mark", None)
+        if mark is None:
+            before = self.text.encode()[: getattr(cause, "position", 0)]
+            at = Location(self.name, before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
+            return error("input/syntax", at, "there is a control character here, which YAML forbids", "remove it")
+        problem, context = getattr(cause, "problem", ""), getattr(cause, "context", "")
+        message, help = slips.near_syntax_error(self.lines[max(mark.line - 1, 0) : mark.line + 1][::-1]) or (
+            f"this is not valid YAML: {problem}",
+            "check the indentation and the brackets, and put quotes around text that has `: ` or starts with a symbol",
+        )
+        start = getattr(cause, "context_mark", None)
+        notes = [(f"found {context} that starts", self.location(start))] if start and start.line != mark.line else []
+        return error("input/syntax", self.location(mark), message, help, *notes)
+
+    def _stop(self, code: str, event: Any, message: str, help: str) -> Invalid:
+        return Invalid(*self.problems, error(code, self.location(event.start_mark), message, help))
+
+    def _value(self, event: Any) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event)
+        if event.tag and event.tag not in _CORE_TAGS and event.tag not in _TEXT_TAGS:
+            raise self._stop("input/syntax", event, f"kgen does not read the tag {event.tag}", "put the text in quotes")
+        if kind is yaml.ScalarEvent:
+            quoted = event.tag in _TEXT_TAGS if event.tag else event.style
+            value = event.value if quoted else self._plain(event)
+        else:
+            self._check_nesting(event, 1)
+            value = self._map() if kind is yaml.MappingStartEvent else self._list()
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _plain(self, event: Any) -> Any:
+        self._check_characters(event)
+        try:
+            return self._read_plain(event.value)
+        except ValueError as cause:
+            message, _, help = str(cause).partition(": ")
+            raise self._stop("input/limit", event, message, help) from cause
+
+    def _check_characters(self, event: Any) -> None:
+        if not self._ascii and not event.value.isascii() and (slip := slips.in_unquoted(event.value)):
+            self.problems.append(error("input/lookalike-character", self.location(event.start_mark), *slip))
+
+    def _list(self) -> list[Any]:
+        items: list[Any] = []
+        marks = self.marks[id(items)] = {}
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            marks[len(items)] = (event.start_mark, event.start_mark)
+            self._path.append(len(items))
+            items.append(self._value(event))
+            self._path.pop()
+        return items
+
+    def _map(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        marks = self.marks[id(fields)] = {}
+        merges = []
+        while type(key_event := self._next()) is not yaml.MappingEndEvent:
+            key = self._key(key_event)
+            event = self._next()
+            self._path.append(key)
+            value = self._value(event)
+            if key == "<<" and not key_event.style:
+                merges.append((event, value))
+            elif key in fields:
+                self._duplicate(key_event, marks[key][0], value)
+            else:
+                fields[key] = value
+                marks[key] = (key_event.start_mark, event.start_mark)
+            self._path.pop()
+        if merges:
+            self._merge(fields, merges)
+        return fields
+
+    def _key(self, event: Any) -> str:
+        if type(event) is yaml.ScalarEvent:
+            if not event.style:
+                self._check_characters(event)
+            key = event.value
+            if event.anchor:
+                self._anchors[event.anchor] = key
+        else:
+            key = self._alias(event) if type(event) is yaml.AliasEvent else None
+        if not isinstance(key, str):
+            help = "put quotes around text that starts with { or [, such as a {{template}}"
+            raise self._stop("input/syntax", event, "a key must be text, and this is a map or a list", help)
+        return str(key)
+
+    def _duplicate(self, event: Any, first: _Mark, value: Any) -> None:
+        self._dropped.append(value)
+        at, message = self.location(event.start_mark), f"the key {self._path[-1]} is written twice"
+        note = ("it is first written", self.location(first))
+        self.problems.append(error("input/duplicate-key", at, message, "merge the two, or remove one", note))
+
+    def _merge(self, fields: dict[str, Any], merges: list[tuple[Any, Any]]) -> None:
+        """Apply `<<`: the map's own keys win, then the earlier of the merged maps. Merged keys come first."""
+        inherited: dict[str, Any] = {}
+        self._dropped.append(merges)
+        for event, value in merges:
+            for other in value if isinstance(value, list) else [value]:
+                if not isinstance(other, dict):
+                    raise self._stop("input/syntax", event, "<< takes a map or a list of maps", "write <<: *anchor")
+                for key, item in other.items():
+                    inherited.setdefault(key, item)
+                    self.marks[id(fields)].setdefault(key, self.marks[id(other)][key])
+        merged = inherited | fields
+        fields.clear()
+        fields.update(merged)
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            help = f"define &{event.anchor} earlier in this file, or put quotes around text that starts with *"
+            raise self._stop("input/syntax", event, f"the alias *{event.anchor} has no finished anchor before it", help)
+        value = self._anchors[event.anchor]
+        size, height = self._extent(value)
+        self._check_nesting(event, height)
+        self._expanded += size
+        if self._expanded > limits.ALIAS_VALUES:
+            message = f"the aliases of {self.name} expand past the limit of {limits.ALIAS_VALUES:,} values"
+            raise self._stop("input/limit", event, message, "use fewer or smaller aliases")
+        return value
+
+    def _extent(self, value: Any) -> tuple[int, int]:
+        """How many values this expands to, and how deep it is."""
+        if not isinstance(value, dict | list):
+            return 1 + (len(value) // 64 if isinstance(value, str) else 0), 0
+        if id(value) not in self._extents:
+            parts = [self._extent(part) for part in ([*value, *value.values()] if isinstance(value, dict) else value)]
+            self._extents[id(value)] = (1 + sum(p[0] for p in parts), 1 + max((p[1] for p in parts), default=0))
+        return self._extents[id(value)]
+
+    def _check_nesting(self, event: Any, height: int) -> None:
+        if len(self._path) + height > limits.NESTING:
+            message = f"{self.name} nests deeper than the limit of {limits.NESTING} levels"
+            raise self._stop("input/limit", event, message, "flatten it")
