@@ -53,3 +53,11 @@ def resource_name(key: str, gpu_resource: str = GPU) -> str:
 def is_extended_resource(name: str) -> bool:
     """Whether nodes advertise it in whole numbers, as they do GPUs."""
     return "/" in name and "kubernetes.io/" not in name
+
+
+def hashed(text: str, length: int) -> str:
+    """A valid name of at most `length` characters that resembles `text`, and is no other text's."""
+    from hashlib import sha256
+
+    digest = sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
+    return f"{as_dns_label(text)[: length - 9].rstrip('-')}-{digest}"

@@ -10,7 +10,6 @@ from kgen.model.types import Count, Entry, Name, Range, ShortName, between
 from kgen.model.workload import Workload
 
 Mode = Literal["knative", "standard"]
-COMPONENTS = ("predictor", "transformer", "explainer")
 
 
 class Storage(Section):

@@ -175,7 +175,7 @@ class _Reader:
         if type(event) is yaml.ScalarEvent:
             if not event.style:
                 self._check_characters(event)
-            key = event.value
+            key: Any = event.value
             if event.anchor:
                 self._anchors[event.anchor] = key
         else:

@@ -1,0 +1,1 @@
+"""From the model to objects and files: pure functions, one package a system."""

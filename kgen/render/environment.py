@@ -1,0 +1,63 @@
+"""The renderers, in the order that they depend on one another."""
+
+from __future__ import annotations
+
+from kgen.findings import error, note
+from kgen.model.config import Config
+from kgen.objects import Identity, Object
+from kgen.pods.collect import pods_of
+from kgen.pods.kserve import ComponentPod
+from kgen.render import gitops, kueue
+from kgen.render.context import Context
+from kgen.render.included import include_manifests, render_namespaces
+from kgen.render.serving.features import render_features
+from kgen.render.serving.services import render_services
+from kgen.source.layers import Source
+from kgen.versions import SYSTEMS
+
+
+def render_environment(source: Source, config: Config) -> Context:
+    ctx = Context(source, config)
+    _note_later_versions(ctx)
+    render_namespaces(ctx)
+    kueue.render(ctx)
+    render_services(ctx)
+    include_manifests(ctx)
+    _collect_pods(ctx)
+    if config.pipelines:
+        from kgen.render import pipelines
+
+        pipelines.render(ctx)
+    render_features(ctx)
+    _refuse_duplicates(ctx)
+    gitops.render(ctx)
+    return ctx
+
+
+def _collect_pods(ctx: Context) -> None:
+    for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode):
+        if isinstance(pod, ComponentPod) and pod.owner.source is None:
+            service = ctx.config.inference_services[str(pod.owner.origins[()][1])]
+            component = getattr(service, pod.component)
+            pod.platforms = component.platform if component else ()
+        ctx.pods.append(pod)
+
+
+def _note_later_versions(ctx: Context) -> None:
+    for key, (title, _, newest) in SYSTEMS.items():
+        if (version := getattr(ctx.config.cluster, key).version) > newest:
+            message = f"{title} {version} is later than kgen knows, so it gets the rules of {newest}"
+            help = f"upgrade kgen, or read {title}'s release notes for changes to its API"
+            ctx.problems.append(note("input/later-version", ("cluster", key, "version"), message, help))
+
+
+def _refuse_duplicates(ctx: Context) -> None:
+    """An external entry may stand beside an included manifest of the object: the manifest is what counts."""
+    seen: dict[Identity, Object] = {}
+    for obj in sorted(ctx.objects, key=lambda obj: obj.external):
+        first = seen.setdefault(obj.identity, obj)
+        if first is not obj and not obj.external:
+            help = "set cluster.knative.install: external" if obj.shared else "rename or remove one of them"
+            message, other = f"{obj.identity} is rendered twice", ("it also comes from the entry", first.at())
+            ctx.problems.append(error("input/duplicate-object", obj.at(), message, help, other))
+    ctx.objects = list(seen.values())

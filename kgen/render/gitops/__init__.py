@@ -1,0 +1,16 @@
+"""What Argo CD and Flux need: marks on each object, and the objects that point them at the output."""
+
+from __future__ import annotations
+
+from kgen.render.context import Context
+from kgen.render.gitops.controllers import render_argocd, render_flux
+from kgen.render.gitops.marks import mark
+
+
+def render(ctx: Context) -> None:
+    gitops = ctx.config.gitops
+    for obj in ctx.objects:
+        if not obj.external:
+            mark(obj, ctx.label, gitops and gitops.tool)
+    if gitops:
+        (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)

@@ -1,0 +1,15 @@
+"""Kueue's objects."""
+
+from __future__ import annotations
+
+from kgen.render.context import Context
+from kgen.render.kueue.flavors import render_flavors
+from kgen.render.kueue.queues import render_checks, render_cohorts, render_priorities, render_queues
+
+
+def render(ctx: Context) -> None:
+    render_flavors(ctx)
+    render_cohorts(ctx)
+    render_queues(ctx)
+    render_priorities(ctx)
+    render_checks(ctx)

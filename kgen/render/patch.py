@@ -1,0 +1,96 @@
+"""`patch`: Kubernetes' strategic merge, keeping track of which fields it set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from kgen.findings import KeyPath, Problem, error
+from kgen.model.types import Patch
+from kgen.objects import Json, Object, is_quantity_field
+from kgen.quantity import Quantity
+
+_DIRECTIVE = "$patch"
+
+
+def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Problem]:
+    """Patch the object of the entry at `at`. The body is replaced, not changed, as parts of it may be shared."""
+    merge = _Merge(obj)
+    for patch in patches:
+        body = merge.value(obj.body, patch.fields, (), (*at, patch.key))
+        if (
+            isinstance(body, dict)
+            and Object(body, {}).name
+            and (body.get("kind"), "apiVersion" in body) == (obj.kind, True)
+        ):
+            obj.body = body
+        else:
+            message = f"this patch leaves no {obj.kind}: it removes or changes apiVersion, kind or the name"
+            merge.problems.append(error("input/invalid-patch", (*at, patch.key), message, "patch other fields only"))
+    return merge.problems
+
+
+def _is_named(items: list[Any]) -> bool:
+    return all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in items)
+
+
+class _Merge:
+    def __init__(self, obj: Object) -> None:
+        self.origins = obj.origins
+        self.problems: list[Problem] = []
+
+    def value(self, old: Any, patch: Any, path: KeyPath, at: KeyPath) -> Any:
+        """The merged value at `path`, or None where it is removed. `at` is where `patch` is written."""
+        if isinstance(patch, dict):
+            return self._map(old, patch, path, at)
+        if isinstance(patch, list):
+            return self._list(old, patch, path, at)
+        self._set_origin(path, at)
+        amount = Quantity.maybe(patch) if is_quantity_field(path) else None
+        return patch if amount is None else str(amount)
+
+    def _map(self, old: Any, patch: Json, path: KeyPath, at: KeyPath) -> Json | None:
+        directive = patch.get(_DIRECTIVE, "merge")
+        if directive not in ("merge", "replace", "delete"):
+            message = f"{_DIRECTIVE} is {directive!r}"
+            self.problems.append(error("input/invalid-patch", (*at, _DIRECTIVE), message, "write delete or replace"))
+        if directive in ("replace", "delete") or not isinstance(old, dict):
+            self._set_origin(path, at)
+            old = {}
+        if directive == "delete":
+            return None
+        merged = dict(old)
+        for key, item in patch.items():
+            if key != _DIRECTIVE:
+                merged[key] = self.value(merged.get(key), item, (*path, key), (*at, key))
+                if merged[key] is None:
+                    del merged[key]
+        return merged
+
+    def _list(self, old: Any, patch: list[Any], path: KeyPath, at: KeyPath) -> list[Any]:
+        items = {index: item for index, item in enumerate(patch) if item != {_DIRECTIVE: "replace"}}
+        merges = 0 < len(items) == len(patch) and isinstance(old, list) and _is_named(old) and _is_named(patch)
+        if not merges:
+            self._set_origin(path, at)
+        merged = list(old) if merges else []
+        unmatched = {item["name"]: index for index, item in reversed(list(enumerate(merged)))}
+        for position, item in items.items():
+            index = unmatched.pop(item["name"], len(merged)) if merges else len(merged)
+            if index == len(merged):
+                merged.append(None)
+            merged[index] = self.value(merged[index], item, (*path, index), (*at, position))
+        return self._without_deleted(merged, path) if None in merged else merged
+
+    def _without_deleted(self, items: list[Any], path: KeyPath) -> list[Any]:
+        kept = {old: new for new, old in enumerate(i for i, item in enumerate(items) if item is not None)}
+        depth = len(path)
+        inside = {key: self.origins.pop(key) for key in list(self.origins) if len(key) > depth and key[:depth] == path}
+        for key, origin in inside.items():
+            if isinstance(index := key[depth], int) and index in kept:
+                self.origins[(*path, kept[index], *key[depth + 1 :])] = origin
+        return [items[index] for index in kept]
+
+    def _set_origin(self, path: KeyPath, at: KeyPath) -> None:
+        for key in [key for key in self.origins if key[: len(path)] == path]:
+            del self.origins[key]
+        self.origins[path] = at

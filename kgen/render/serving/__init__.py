@@ -1,0 +1,1 @@
+"""KServe's InferenceServices, and the Knative flags that they need."""
