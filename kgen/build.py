@@ -1,0 +1,153 @@
+"""The one place that chains the stages: source, model, render, check, output."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from kgen.check.run import run_rules
+from kgen.check.scene import Scene
+from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Problem, error, has_errors, locate, resolve
+from kgen.model.validate import validate
+from kgen.objects import Identity, Object, text
+from kgen.output.layout import lay_out
+from kgen.render.context import Context
+from kgen.render.environment import render_environment
+from kgen.source.discovery import Environment, environments_in
+from kgen.source.layers import Source
+from kgen.words import nearest
+
+# A mistake in one entry of these sections says nothing about the rest of the environment.
+_INDEPENDENT = ("inferenceServices", "pipelines", "experiments", "ignore", "gitops")
+
+
+class Build:
+    """An environment, rendered in memory and checked. Bad input gives findings, never an exception."""
+
+    def __init__(self, environment: Environment, *, check: bool = True) -> None:
+        self.environment = environment
+        self.source: Source | None = None  # None when the files could not be read
+        self.scene: Scene | None = None
+        self.problems: list[Problem] = []
+        self._rendered: Context | None = None
+        try:
+            self.source = source = Source(environment)
+        except Invalid as invalid:
+            self.problems += invalid.problems
+            return
+        config, mistakes, removed = validate(source.data)
+        self._rendered = ctx = render_environment(source, config)
+        self.scene = Scene(ctx.objects, ctx.pods, config, ctx)
+        later = list(ctx.problems)
+        if check and all(path[0] in _INDEPENDENT for path in removed):
+            later += run_rules(self.scene)
+        self.problems = [*source.problems, *mistakes, *_without_consequences(later, removed)]
+
+    @property
+    def objects(self) -> list[Object]:
+        """What is synced: the objects of cluster/."""
+        return [obj for obj in self.scene.objects if not obj.external] if self.scene else []
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return resolve(self.problems, self.source)
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+    def files(self) -> dict[str, str]:
+        """The text of each file of rendered/, by its path there. Only a build that is `ok` has them."""
+        if not self.ok or not self._rendered:
+            raise Invalid(*(problem for problem in self.problems if problem.severity == "error"))
+        return lay_out(self._rendered.objects, self._rendered.files)
+
+    def locate(self, at: At) -> Location:
+        return locate(at, self.source)
+
+
+def build_all(environments: Sequence[Environment]) -> list[Build]:
+    """Build each environment, and check it against all that share its cluster, whether they were named or not."""
+    with paused_collector():
+        builds = [Build(environment) for environment in environments]
+        _refuse_shared_objects([*builds, *_neighbours(builds)], builds)
+    return builds
+
+
+def findings_of(builds: Sequence[Build]) -> list[Finding]:
+    """A mistake in a base that several environments extend is reported once."""
+    return list(dict.fromkeys(finding for build in builds for finding in build.findings))
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    """A build makes many objects and frees few, so looking for cycles among them only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _context(source: Source | None) -> str:
+    return text(source.data, "cluster", "context") if source else ""
+
+
+def _neighbours(builds: list[Build]) -> Iterator[Build]:
+    """The environments beside these that name one of their contexts."""
+    contexts = {_context(build.source) for build in builds} - {""}
+    folders = {os.path.realpath(build.environment.folder) for build in builds}
+    parents = {build.environment.folder.absolute().parent for build in builds if _context(build.source)}
+    for environment in (each for parent in sorted(parents) for each in environments_in(parent)):
+        try:
+            if os.path.realpath(environment.folder) not in folders and _context(Source(environment)) in contexts:
+                yield Build(environment, check=False)
+        except Invalid:
+            continue  # it is reported when it is built itself
+
+
+def _refuse_shared_objects(everyone: list[Build], named: list[Build]) -> None:
+    """An environment that another one extends is its base, not a second writer, unless it has been rendered."""
+    owners: dict[tuple[str, Identity], tuple[Build, Object]] = {}
+    bases = {layer.path.resolve() for build in everyone if build.source for layer in build.source.layers[:-1]}
+    for build in everyone:
+        is_base = build not in named and build.environment.file.resolve() in bases
+        if not (context := _context(build.source)) or (is_base and not build.environment.rendered.exists()):
+            continue
+        for obj in build.objects:
+            first, theirs = owners.setdefault((context, obj.identity), (build, obj))
+            if first is not build and first in named:
+                name = build.environment.name
+                message = f"{obj.identity} is also rendered by {name}, which shares the cluster {context}"
+                remedy = "cluster.knative.install: external" if obj.shared else "external: true"
+                help = f"in one of the two environments, remove or rename it, or set {remedy}"
+                note = (f"{name} renders it", build.locate(obj.at()))
+                first.problems.append(error("input/shared-object", theirs.at(), message, help, note))
+
+
+def _without_consequences(problems: list[Problem], removed: set[KeyPath]) -> list[Problem]:
+    """Leave out what may follow from a value that the model went without. A cycle never does."""
+    if not removed:
+        return problems
+    damaged = {_reach(path) for path in removed}
+
+    def follows(problem: Problem) -> bool:
+        if isinstance(problem.at, Location) or problem.code == "pipeline/cycle":
+            return False
+        path = problem.at.path if isinstance(problem.at, Place) else problem.at
+        return any(path[:length] in damaged for length in range(1, 5))
+
+    return [problem for problem in problems if not follows(problem)]
+
+
+def _reach(path: KeyPath) -> KeyPath:
+    """The entry that holds `path`; or only the step, when the mistake cannot change what other steps bind to."""
+    in_step = len(path) > 4 and path[0] == "pipelines" and path[2] == "steps"
+    if in_step and not nearest(str(path[4]), ("outputs", "python", "component", "before")):
+        return path[:4]
+    return path[:1] if path[0] == "gitops" else path[:2]

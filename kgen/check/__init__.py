@@ -1,0 +1,1 @@
+"""Rules: what the cluster would refuse, drop or never schedule."""

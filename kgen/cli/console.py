@@ -1,0 +1,73 @@
+"""Printing and exiting, as every command does them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from kgen.findings import Finding, Invalid, KgenError, resolve
+from kgen.report.terminal import paint, printable
+from kgen.report.text import findings_as_text, tally
+
+Environments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[ENV]...", help="Folders, files or names of environments. By default all of them."),
+]
+
+
+def wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def write(text: str, *, err: bool = False) -> None:
+    """Print finished text as it is. A character that the stream's encoding lacks is escaped."""
+    stream = sys.stderr if err else sys.stdout
+    stream.write(text.encode(stream.encoding or "utf-8", "backslashreplace").decode(stream.encoding or "utf-8"))
+    stream.flush()
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """Print one line that may hold users' text."""
+    write(printable(line) + "\n", err=err)
+
+
+def complain(message: str, help: str = "") -> None:
+    colour = wants_colour(sys.stderr)
+    write(f"{paint('error:', 'bold', 'red', colour=colour)} {printable(message)}\n", err=True)
+    if help:
+        write(f"  {paint('help:', 'bold', colour=colour)} {printable(help)}\n", err=True)
+
+
+def show_findings(findings: Sequence[Finding]) -> None:
+    """For commands whose result is something else: findings go to standard error."""
+    if findings:
+        write(f"{findings_as_text(findings, colour=wants_colour(sys.stderr))}{tally(findings)}\n", err=True)
+
+
+def reporting_failures(command: Callable[..., None]) -> Callable[..., None]:
+    """A command that could not run says why and exits with 2; input that it could not use exits with 1."""
+
+    @wraps(command)
+    def run(*args: Any, **options: Any) -> None:
+        try:
+            command(*args, **options)
+        except Invalid as invalid:
+            show_findings(resolve(invalid.problems, None))
+            raise typer.Exit(1) from invalid
+        except KgenError as failure:
+            complain(str(failure), failure.help)
+            raise typer.Exit(2) from failure
+        except BrokenPipeError:
+            raise  # typer ends quietly
+        except OSError as failure:
+            complain(f"{failure.filename}: {failure.strerror}" if failure.filename else str(failure))
+            raise typer.Exit(2) from failure
+
+    return run

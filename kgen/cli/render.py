@@ -1,0 +1,91 @@
+"""`kgen render`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kgen.cli.console import Environments, complain, say, show_findings
+from kgen.source.discovery import find
+from kgen.source.files import display
+from kgen.words import counted
+
+if TYPE_CHECKING:
+    from kgen.build import Build
+    from kgen.output.plan import Plan
+
+_LISTED = 20
+
+
+def render(
+    environments: Environments = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit with 1 if rendered/ is stale.")
+    ] = False,
+    allow_removal: Annotated[
+        bool, typer.Option("--allow-removal", help="Go on even if most of the objects rendered before would go.")
+    ] = False,
+) -> None:
+    """Validate environments, then write each one's rendered/ folder.
+
+    Example: kgen render env/prod
+    """
+    from kgen.build import build_all, findings_of
+    from kgen.output.plan import plan
+    from kgen.output.writer import locked, write
+
+    found = find(environments or [])
+    with locked([environment.folder for environment in found]):
+        builds = build_all(found)
+        show_findings(findings_of(builds))
+        if not all(build.ok for build in builds):
+            raise typer.Exit(1)
+        plans = [plan(build.environment.rendered, build.files()) for build in builds]
+        if check:
+            raise typer.Exit(_report_staleness(plans))
+        if not allow_removal:
+            _refuse_mass_removal(plans)
+        write(plans)
+    for build, done in zip(builds, plans, strict=True):
+        _report_written(build, done)
+
+
+def _report_staleness(plans: list[Plan]) -> int:
+    for plan in plans:
+        folder = display(plan.folder)
+        if plan.is_fresh:
+            say(f"{folder} is up to date")
+            continue
+        say(f"{folder} {'was left by an interrupted run' if plan.interrupted else 'is stale'}: run `kgen render`")
+        kinds = {"missing": plan.create, "differs": plan.update, "obsolete": plan.delete}
+        lines = [f"  {kind}: {path}" for kind, paths in kinds.items() for path in paths]
+        for line in lines[:_LISTED] + ([f"  and {len(lines) - _LISTED:,} more"] if len(lines) > _LISTED else []):
+            say(line)
+    return 0 if all(plan.is_fresh for plan in plans) else 1
+
+
+def _refuse_mass_removal(plans: list[Plan]) -> None:
+    for plan in plans:
+        gone, before = plan.removal()
+        if gone * 2 > before:
+            complain(
+                f"this would remove {gone:,} of {counted(before, 'object')} from {display(plan.folder)}, "
+                "and a sync would prune the cluster likewise",
+                "check that kgen.yaml is whole; if you mean it, run again with --allow-removal",
+            )
+            raise typer.Exit(1)
+
+
+def _report_written(build: Build, plan: Plan) -> None:
+    from kgen.output.layout import object_path
+
+    counts = {"new": len(plan.create), "changed": len(plan.update), "removed": len(plan.delete)}
+    changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no change"
+    say(
+        f"{display(plan.folder)}: {counted(len(build.objects), 'object')}, {counted(len(plan.files), 'file')} ({changes})"
+    )
+    for obj in build.objects:
+        if obj.comment and (path := object_path(obj.identity)) in plan.create:
+            for line in ("", f"Before you sync {path}:", *obj.comment.split("\n")):
+                say(line)

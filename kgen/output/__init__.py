@@ -1,0 +1,1 @@
+"""From objects to the bytes of `rendered/`, and onto the disk."""

@@ -1,0 +1,96 @@
+"""A YAML writer whose strings stay strings for every reader: kubectl's YAML 1.1, and YAML 1.2.
+
+General emitters leave `on` or `1e3` bare, and take most of a large render's time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+_PLAIN = re.compile(r"[A-Za-z/](?:[\w./@+=,-]|:(?! |$)| (?=\w))*", re.ASCII)
+_NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+# Controls, what some readers take for line breaks, invisible spaces, surrogates and non-characters.
+_UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\xa0\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
+_NEEDS_ESCAPE = re.compile(rf'["\\\t\n{_UNPRINTABLE}]')
+_NO_BLOCK = re.compile(rf"[{_UNPRINTABLE}]|[ \t]\n|\A\s|\s\n\Z|[ \t]\Z")
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+_LONGEST_SIMPLE_KEY = 1000  # YAML looks 1,024 characters ahead for a key's colon
+
+
+def emit(documents: Iterable[Any], comment: str = "") -> str:
+    """Block-style YAML, in the maps' own order, under a comment."""
+    lines = [f"# {_printable(line)}".rstrip() for line in comment.split("\n")] if comment else []
+    for index, document in enumerate(documents):
+        if index:
+            lines.append("---")
+        if document and isinstance(document, dict):
+            _map(document, "", "", lines)
+        else:
+            _item(document, "", "", lines)
+    return "\n".join(lines) + "\n"
+
+
+def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> None:
+    """`first` stands in place of `indent` on the first line, where a list's dash may be."""
+    deeper = indent + "  "
+    for name, value in fields.items():
+        key = _string(name)
+        if len(key) > _LONGEST_SIMPLE_KEY:
+            lines.append(f"{first}? {key}")
+            first, key = indent, ""
+        if value and isinstance(value, dict):
+            lines.append(f"{first}{key}:")
+            _map(value, deeper, deeper, lines)
+        elif value and isinstance(value, list):
+            lines.append(f"{first}{key}:")
+            _item(value, indent, indent, lines)
+        else:
+            lines.append(f"{first}{key}: {_scalar(value, deeper)}")
+        first = indent
+
+
+def _item(value: Any, first: str, indent: str, lines: list[str]) -> None:
+    if value and isinstance(value, dict):
+        _map(value, first, indent, lines)
+    elif value and isinstance(value, list):
+        for item in value:
+            _item(item, first + "- ", indent + "  ", lines)
+            first = indent
+    else:
+        lines.append(first + _scalar(value, indent or "  "))
+
+
+def _scalar(value: Any, indent: str) -> str:
+    if isinstance(value, str):
+        return _block(value, indent) if "\n" in value and not _NO_BLOCK.search(value) else _string(value)
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "true" if value else "false"
+    if isinstance(value, float):
+        spelt = repr(value)
+        return spelt if "." in spelt else spelt.replace("e", ".0e")  # YAML 1.1 wants the point
+    if isinstance(value, int | dict | list):
+        return str(value)  # a map or a list is empty here
+    raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+@lru_cache(maxsize=8192)
+def _string(text: str) -> str:
+    if _PLAIN.fullmatch(text) and text.lower() not in _NOT_TEXT:
+        return text
+    return f'"{_NEEDS_ESCAPE.sub(_escape, text)}"'
+
+
+def _block(text: str, indent: str) -> str:
+    lines = [indent + line if line else "" for line in text.removesuffix("\n").split("\n")]
+    return "\n".join(["|" if text.endswith("\n") else "|-", *lines])
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
+
+
+def _printable(line: str) -> str:
+    return re.sub(f"[{_UNPRINTABLE}]", _escape, line)

@@ -1,0 +1,52 @@
+"""Which file of `rendered/` holds what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from kgen import names
+from kgen.objects import File, Identity, Object
+from kgen.output.emit import emit
+from kgen.waves import Wave, wave_of
+
+HEADER = "Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost."
+KUSTOMIZATION = "kustomization.yaml"
+FOLDERS = ("cluster", "kfp", "patches", "gitops")
+
+# Kinds of other groups may share a name, so their files say the group too.
+_FAMILIAR_GROUPS = frozenset(
+    {"", "apps", "batch", "kueue.x-k8s.io", "serving.kserve.io", "pipelines.kubeflow.org", "kubeflow.org"}
+)
+_PORTABLE = re.compile(r"[a-z0-9._-]{1,150}")
+
+
+def object_path(identity: Identity) -> str:
+    """A path under `rendered/` that depends on the identity alone, and that every file system takes."""
+    group, kind, namespace, name = identity
+    kind = kind.lower() if group in _FAMILIAR_GROUPS else f"{kind.lower()}.{group}"
+    stem = "_".join(filter(None, (kind, namespace, name)))
+    if not _PORTABLE.fullmatch(stem) or "_" in namespace + name:
+        stem = names.hashed(stem, 72)
+    return f"cluster/{wave_of(identity).folder}/{stem}.yaml"
+
+
+def lay_out(objects: Iterable[Object], others: Iterable[File]) -> dict[str, str]:
+    """The text of every file, by its path under `rendered/`."""
+    files = [File(object_path(obj.identity), (obj.body,), obj.comment) for obj in objects if not obj.external]
+    listed: dict[str, list[str]] = {}
+    for file in files:
+        _, folder, name = file.path.split("/")
+        listed.setdefault(folder, []).append(name)
+    files += [_kustomization(f"cluster/{folder}", sorted(members)) for folder, members in listed.items()]
+    files.append(_kustomization("cluster", [wave.folder for wave in Wave if wave.folder in listed]))
+    return {file.path: emit(file.documents, f"{HEADER}\n{file.comment}".strip()) for file in (*files, *others)}
+
+
+def is_object_file(path: str) -> bool:
+    return path.startswith("cluster/") and not path.endswith(f"/{KUSTOMIZATION}")
+
+
+def _kustomization(folder: str, resources: list[str]) -> File:
+    body = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources}
+    return File(f"{folder}/{KUSTOMIZATION}", (body,))

@@ -1,0 +1,1 @@
+"""Findings and changes as text for people and programs, one file a format. Nothing here prints."""
