@@ -1,0 +1,1 @@
+"""Reading a step's Python file without running it."""

@@ -1,0 +1,175 @@
+"""What a piece of code does with its module's names."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_MUTATORS = ("add", "append", "clear", "extend", "insert", "load", "pop", "register", "remove", "set", "update")
+
+
+def dotted(node: ast.AST) -> str:
+    """`a.b.c` for `a.b[0].c()`. Empty where the expression does not start with a name."""
+    parts = []
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        if isinstance(node, ast.Attribute):
+            parts.append(node.attr)
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
+
+
+def root(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def bound_by(alias: ast.alias) -> str:
+    return alias.asname or root(alias.name)
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    rest = [argument for argument in (arguments.vararg, arguments.kwarg) if argument]
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *rest]
+
+
+class Scope:
+    """The names that some code binds, and those that it needs from around it."""
+
+    def __init__(self, nodes: Iterable[ast.AST] = ()) -> None:
+        self.binds: set[str] = set()
+        self.reads: dict[str, ast.Name] = {}
+        self.hints: set[str] = set()  # named in annotations, which may never be evaluated
+        self.calls: set[str] = set()  # called as this code runs
+        self.changes: set[str] = set()  # dotted names that it assigns into, or calls a mutating method of
+        self.commands: set[str] = set()  # dotted names that it calls only for their effect
+        self.hands: set[tuple[str, str]] = set()  # for each of those, the names that it is given
+        self.globals: set[str] = set()
+        self.inner: list[Scope] = []  # functions defined here, with their own names taken out
+        self.changes_arguments = False
+        self._visit_all(nodes)
+
+    def all(self) -> Iterable[Scope]:
+        yield self
+        for scope in self.inner:
+            yield from scope.all()
+
+    def _visit_all(self, nodes: Iterable[ast.AST | None]) -> None:
+        # A loop, as long chains of operators nest deeper than Python recurses.
+        stack = [node for node in nodes if node][::-1]
+        while stack:
+            stack += list(self._visit(stack.pop()))[::-1]
+
+    def _visit(self, node: ast.AST) -> Iterable[ast.AST]:
+        """Record one node, and give those under it that belong to the same scope."""
+        if isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Store):
+                self.reads.setdefault(node.id, node)
+            if not isinstance(node.ctx, ast.Load):
+                self.binds.add(node.id)
+            return ()
+        if isinstance(node, ast.Constant):
+            return ()
+        if isinstance(node, Function | ast.Lambda):
+            return self._function(node)
+        if isinstance(node, ast.ClassDef):
+            return self._class(node)
+        if isinstance(node, _COMPREHENSIONS):
+            return self._comprehension(node)
+        if isinstance(node, ast.AnnAssign):
+            self._hint(node.annotation)
+            return [node.target, node.value] if node.value else [node.target]
+        self._record(node)
+        return ast.iter_child_nodes(node)
+
+    def _record(self, node: ast.AST) -> None:
+        match node:
+            case ast.Call(func=function):
+                name = dotted(function)
+                self.calls.add(root(name))
+                if "." in name and name.rpartition(".")[2].startswith(_MUTATORS):
+                    self.changes.add(name)
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                self.changes.add(dotted(node))
+            case ast.Expr(value=ast.Call() as call):
+                self.commands.add(dotted(call))
+                given = [*call.args, *(keyword.value for keyword in call.keywords)]
+                self.hands.update((dotted(call), value.id) for value in given if isinstance(value, ast.Name))
+            case ast.AugAssign(target=ast.Name() as name):
+                self.reads.setdefault(name.id, name)
+            case ast.alias():
+                self.binds.add(bound_by(node))
+            case ast.Global(names=names):
+                self.globals.update(names)
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                self.binds.add(name)
+            case ast.MatchMapping(rest=str(name)):
+                self.binds.add(name)
+
+    def _hint(self, annotation: ast.expr | None) -> None:
+        for node in ast.walk(annotation) if annotation else ():
+            if isinstance(node, ast.Name):
+                self.hints.add(node.id)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self.hints.update("".join(c if c.isalnum() or c == "_" else " " for c in node.value).split())
+
+    def _function(self, node: Function | ast.Lambda) -> Iterable[ast.AST]:
+        arguments = parameters(node.args)
+        body = Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
+        names = {argument.arg for argument in arguments}
+        body.changes_arguments = any(root(name) in names for name in body.changes | body.commands)
+        body.globals &= body.binds
+        body._hide((body.binds | names | self._type_parameters(node)) - body.globals)
+        self.inner.append(body)
+        outside = [default for default in (*node.args.defaults, *node.args.kw_defaults) if default]
+        if isinstance(node, ast.Lambda):
+            return outside
+        for annotation in (node.returns, *(argument.annotation for argument in arguments)):
+            self._hint(annotation)
+        return [*self._definition(node), *outside]
+
+    def _class(self, node: ast.ClassDef) -> Iterable[ast.AST]:
+        # A class's own names hide nothing: its methods do not see them, and `size = size` reads the module's.
+        body = Scope(node.body)
+        body._hide(self._type_parameters(node))
+        self.hints |= body.binds & body.reads.keys()
+        body.reads = {name: read for name, read in body.reads.items() if name not in body.binds}
+        self._absorb(body)
+        return [*self._definition(node), *node.bases, *node.keywords]
+
+    def _definition(self, node: Function | ast.ClassDef) -> list[ast.expr]:
+        self.binds.add(node.name)
+        for decorator in node.decorator_list:
+            self._record(ast.Call(decorator, [], []))
+        return node.decorator_list
+
+    def _type_parameters(self, node: ast.AST) -> set[str]:
+        declared = getattr(node, "type_params", ())
+        for parameter in declared:
+            self._hint(getattr(parameter, "bound", None))
+        return {parameter.name for parameter in declared}
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Iterable[ast.AST]:
+        body = Scope(ast.iter_child_nodes(node))
+        targets = Scope(generator.target for generator in node.generators).binds
+        body._hide(targets)
+        self.binds |= body.binds - targets  # by :=
+        self._absorb(body)
+        return [node.generators[0].iter]
+
+    def _absorb(self, other: Scope) -> None:
+        self.reads = other.reads | self.reads
+        self.hints |= other.hints
+        self.calls |= other.calls
+        self.changes |= other.changes
+        self.inner += other.inner
+
+    def _hide(self, local: set[str]) -> None:
+        """Forget what is said of names that turned out to be local."""
+        self.reads = {name: node for name, node in self.reads.items() if name not in local}
+        self.hints -= local
+        self.calls -= local
+        self.changes = {name for name in self.changes if root(name) not in local}
+        self.commands = {name for name in self.commands if root(name) not in local}
+        for scope in self.inner:
+            scope._hide(local - scope.globals)
