@@ -14,6 +14,7 @@ from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Proble
 from kgen.model.validate import validate
 from kgen.objects import Identity, Object, text
 from kgen.output.layout import lay_out
+from kgen.pods.collect import pods_of
 from kgen.render.context import Context
 from kgen.render.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
@@ -75,6 +76,13 @@ def build_all(environments: Sequence[Environment]) -> list[Build]:
         builds = [Build(environment) for environment in environments]
         _refuse_shared_objects([*builds, *_neighbours(builds)], builds)
     return builds
+
+
+def check_manifests(objects: list[Object], problems: list[Problem]) -> list[Finding]:
+    """Check plain manifests together, with the defaults of an empty kgen.yaml."""
+    config, _, _ = validate({"apiVersion": "kgen/v1"})
+    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode), config)
+    return resolve([*problems, *run_rules(scene)], None)
 
 
 def findings_of(builds: Sequence[Build]) -> list[Finding]:

@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from kgen.cli.console import Environments, wants_colour, write
+from kgen.cli.console import wants_colour, write
 from kgen.report.json import findings_as_json
 from kgen.report.text import findings_as_text, tally
-from kgen.source.discovery import find
 
 
 class Format(StrEnum):
@@ -20,7 +19,14 @@ class Format(StrEnum):
 
 
 def check(
-    environments: Environments = None,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ENV or MANIFESTS]...",
+            help="Environments; or files and folders of plain manifests, and - for standard input. "
+            "By default every environment.",
+        ),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="How to print the findings.")] = Format.text,
 ) -> None:
@@ -28,9 +34,13 @@ def check(
 
     Example: kgen check env/prod --format json
     """
-    from kgen.build import build_all, findings_of
+    from kgen.build import build_all, check_manifests, findings_of
+    from kgen.source.targets import find_targets, read_plain
 
-    findings = findings_of(build_all(find(environments or [])))
+    targets = find_targets(paths or [])
+    findings = findings_of(build_all(targets.environments))
+    if targets.named or targets.found or targets.standard_input:
+        findings += check_manifests(*read_plain(targets, sys.stdin.buffer.read() if targets.standard_input else None))
     if format is Format.json:
         write(findings_as_json(findings))
     else:
