@@ -27,6 +27,7 @@ CASES = {
     "star": "from math import *\ndef f(): return floor(1.5)",
     "unused star": "from LEFT import *\ndef f(): return len('a')",
     "item": "C = {}\nC['a'] = 1\nD = {}\nD['LEFT'] = 1\nprint(C, 'LEFT')\ndef f(): return C['a']",
+    "a built-in": "print('LEFT')\ndef f(): return print() or 1",
     "loop": "C = []\nfor i in range(1): C.append(i)\ndef f(): return len(C)",
     "rebinding": "A = 3\nA -= 1; LEFT = 0; A = A // 2\ndef f(): return A",
     "global": "def init():\n global A\n A = 1\ninit()\ndef f(): return A",

@@ -96,7 +96,7 @@ class Reader:
             (self.constraints if constraints else self.requirements).append(requirement._replace(hashes=tuple(hashes)))
 
     def source(self, option: str, url: str, at: At) -> None:
-        """An index, or a page or folder of links. Of several main indexes the first stays so, and the rest are extra."""
+        """An index, or a page or folder of links. Of several main indexes, all but the first are extra."""
         if self._has_credentials(url, at):
             return
         if not _URL.fullmatch(url) or url.endswith("\\"):

@@ -25,7 +25,7 @@ def module(name: str, source: str) -> Any:
     """Import from a real file, so that tracebacks, inspect and worker processes find it."""
     alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
     FILES[alias] = (name, source)
-    Path(sys.path[0], alias + ".py").write_text(source, encoding="utf-8")
+    Path(folder, alias + ".py").write_text(source, encoding="utf-8")
     importlib.invalidate_caches()
     return importlib.import_module(alias)
 

@@ -13,7 +13,16 @@ from typing import NamedTuple
 from kgen.render.pipelines.python.scopes import Function, Scope, bound_by, dotted, root
 
 # Settings of the whole process, which matter to a step that never names the module.
-_PROCESS_WIDE = ("os.environ", "os.putenv", "sys.path", "sys.set", "warnings.", "logging.basicConfig", "logging.config")
+_PROCESS_WIDE = (
+    "os.environ",
+    "os.putenv",
+    "sys.path",
+    "sys.set",
+    "warnings.",
+    "dotenv.",
+    "logging.basicConfig",
+    "logging.config",
+)
 _GIVEN = {*dir(builtins), "__file__", "__builtins__", "__annotations__", "__class__", "__module__", "__qualname__"}
 # Built-in names that star imports of numpy, math, os and the like replace.
 _OFTEN_REPLACED = {"abs", "all", "any", "bool", "compile", "divmod", "max", "min", "open", "pow", "round", "sum"}
@@ -147,7 +156,7 @@ class Module:
         elif scope.binds:
             # `data = np.load(...)` and `@torch.jit.script` use a library, and do not set it up.
             changed = {name for name in changed if root(name) not in self.origins or self._target(name) == _ALWAYS}
-        called = {name for name in scope.commands if self._bodies(name)}
+        called = {name for name in scope.commands if "." not in name and name not in self.origins}
         return {self._target(name) for name in changed - called if name}
 
     def _set_up_by_import(self, node: ast.stmt, alias: ast.alias) -> set[str]:

@@ -68,7 +68,7 @@ def _read(name: str, data: bytes) -> Component:
     if problems:
         raise Invalid(*problems)
     try:
-        spec = documents[0].data if documents else None
+        spec = mapping(documents[0].data) if documents else {}
         container, inputs, outputs = _from_v1(spec) if mapping(spec, "implementation") else _from_ir(spec)
         if any(mapping(other.data, "platforms") for other in documents[1:]):
             raise ValueError("it has Kubernetes settings of its own, which belong on the step")
