@@ -28,7 +28,8 @@ _INDEPENDENT = ("inferenceServices", "pipelines", "experiments", "ignore", "gito
 class Build:
     """An environment, rendered in memory and checked. Bad input gives findings, never an exception."""
 
-    def __init__(self, environment: Environment, *, check: bool = True) -> None:
+    def __init__(self, environment: Environment, *, check: bool = True, locked: bool = True) -> None:
+        """With `locked=False`, as if there were no kgen.lock."""
         self.environment = environment
         self.source: Source | None = None  # None when the files could not be read
         self.scene: Scene | None = None
@@ -40,7 +41,7 @@ class Build:
             self.problems += invalid.problems
             return
         config, mistakes, removed = validate(source.data)
-        self._rendered = ctx = render_environment(source, config)
+        self._rendered = ctx = render_environment(source, config, locked=locked)
         self.scene = Scene(ctx.objects, ctx.pods, config, ctx)
         later = list(ctx.problems)
         if check and all(path[0] in _INDEPENDENT for path in removed):

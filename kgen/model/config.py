@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed, required
 from kgen.model.cluster import Cluster
 from kgen.model.gitops import GitOps
-from kgen.model.images import Image
+from kgen.model.images import Image, Pin
 from kgen.model.pipelines import Pipeline
 from kgen.model.platforms import Platform
 from kgen.model.queues import AdmissionCheck, Cohort, Priority, Queue
@@ -42,5 +42,6 @@ class Config(Section):
     inference_services: dict[str, Service] = collection("KServe's InferenceServices.")
     pipelines: dict[str, Pipeline] = collection("Kubeflow pipelines.")
     images: dict[str, Image] = collection("Images, with the architectures that they are built for.")
+    pin: Pin = parsed("What the output takes from kgen.lock: images' digests, and packages' exact versions.", {})
     manifests: Paths = optional("Files or folders of plain manifests to include. They are checked like the rest.", ())
     ignore: tuple[Ignore, ...] = optional("Findings to silence.", ())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kgen import names
 from kgen.findings import KeyPath, Place, Problem, error, warning
@@ -10,17 +11,23 @@ from kgen.model.config import Config
 from kgen.model.types import Entry
 from kgen.objects import File, Json, Object, Origins
 from kgen.pods import Pod
+from kgen.render.images import Images
 from kgen.render.patch import apply_patches
 from kgen.source.layers import Source
 from kgen.words import nearest
+
+if TYPE_CHECKING:
+    from kgen.lockfile.entries import Lock
 
 
 class Context:
     """One environment being rendered."""
 
-    def __init__(self, source: Source, config: Config) -> None:
+    def __init__(self, source: Source, config: Config, lock: Lock | None = None) -> None:
         self.source = source
         self.config = config
+        self.lock = lock
+        self.images = Images(config, lock)
         self.objects: list[Object] = []  # for cluster/, and external ones
         self.files: list[File] = []  # the rest of rendered/
         self.pods: list[Pod] = []
@@ -71,10 +78,10 @@ class Context:
     def image(self, written: str, at: KeyPath) -> str:
         """The reference that an `image:` at `at` stands for."""
         if written in self.config.images:
-            return self.config.images[written].ref
+            return self.images.pinned(self.config.images[written].ref)
         if not any(mark in written for mark in "/:@"):
             match = nearest(written, self.config.images)
             help = f"did you mean {match}?" if match else f"add it under `images`, or write {written}:TAG"
             message = f"{written} is no key of `images`, so it would be pulled from Docker Hub"
             self.problems.append(warning("image/bare-name", at, message, help))
-        return written
+        return self.images.pinned(written)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from kgen.findings import error, note
+from kgen import lockfile
+from kgen.findings import Invalid, error, note
 from kgen.model.config import Config
 from kgen.objects import Identity, Object
 from kgen.pods.collect import pods_of
@@ -16,13 +17,14 @@ from kgen.source.layers import Source
 from kgen.versions import SYSTEMS
 
 
-def render_environment(source: Source, config: Config) -> Context:
-    ctx = Context(source, config)
+def render_environment(source: Source, config: Config, *, locked: bool = True) -> Context:
+    ctx = _with_lock(source, config) if locked else Context(source, config)
     _note_later_versions(ctx)
     render_namespaces(ctx)
     kueue.render(ctx)
     render_services(ctx)
     include_manifests(ctx)
+    ctx.images.pin_all(ctx.objects)
     _collect_pods(ctx)
     if config.pipelines:
         from kgen.render import pipelines
@@ -32,6 +34,15 @@ def render_environment(source: Source, config: Config) -> Context:
     _refuse_duplicates(ctx)
     gitops.render(ctx)
     return ctx
+
+
+def _with_lock(source: Source, config: Config) -> Context:
+    try:
+        return Context(source, config, lockfile.load(source))
+    except Invalid as invalid:
+        ctx = Context(source, config)
+        ctx.problems += invalid.problems
+        return ctx
 
 
 def _collect_pods(ctx: Context) -> None:
