@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
@@ -21,6 +22,7 @@ class Files:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._paths: dict[tuple[Path, str], Path] = {}
+        self._modules: dict[Path, str] = {}
         self._parsed: dict[tuple[str, Path], object] = {}
 
     def path(self, relative: str, at: Place) -> Path:
@@ -28,6 +30,13 @@ class Files:
         if key not in self._paths:
             self._paths[key] = self.source.resolve(relative, at.path)
         return self._paths[key]
+
+    def module_name(self, path: Path) -> str:
+        """What a step file is imported as in the pod: the same on every machine, and no library's name."""
+        if path not in self._modules:
+            relative = os.path.relpath(path, os.path.realpath(self.source.environment.folder))
+            self._modules[path] = "step_" + re.sub(r"[^A-Za-z0-9]", "_", relative.removesuffix(".py"))
+        return self._modules[path]
 
     def is_inherited(self, at: Place) -> bool:
         """Whether a step's key comes from the pipeline's `defaults`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -86,9 +85,8 @@ class PythonStep(Kind):
         likes = {name: _floats(wire.value) for name, wire in wires.items()}
         likes |= {n: 0.0 for n, wire in wires.items() if wire.kind == "NUMBER_DOUBLE" or n in self.function.floats}
         fragile = {name: value for name, value in step.env.items() if not is_inert(value)}
-        folder = os.path.realpath(self.files.source.environment.folder)
         plan = {
-            "module": "step_" + re.sub(r"\W", "_", os.path.relpath(self.path, folder).removesuffix(".py"), flags=re.A),
+            "module": self.files.module_name(self.path),
             "function": self.name,
             "files": files,
             "outputs": outputs,
