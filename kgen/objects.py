@@ -86,6 +86,7 @@ class File(NamedTuple):
     path: str
     documents: tuple[Json, ...]
     comment: str = ""
+    text: str = ""  # finished YAML, written after the documents
 
 
 def dig(value: Any, *path: str | int) -> Any:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Annotated, Any, Literal
 
 from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed
+from kgen.model.kueue import OR_TRUE, FairSharingConfig, WaitForPodsReady
 from kgen.model.services import Mode
-from kgen.model.types import ShortName
+from kgen.model.types import FilePath, ShortName
 from kgen.versions import SYSTEMS, Version
 
 _VERSION = "The installed release. It selects API versions, spellings and rules."
@@ -32,6 +33,16 @@ class Kueue(Section):
     """The Kueue installation."""
 
     version: Annotated[Version, _version_of("kueue")] = parsed(_VERSION, "0.19")
+    config: FilePath | None = optional(
+        "The installed Configuration, bare or in its ConfigMap. Checks read it, and the two keys below are merged "
+        "into a copy in patches/."
+    )
+    wait_for_pods_ready: Annotated[WaitForPodsReady, OR_TRUE] | None = optional(
+        "Requeue workloads whose pods do not become ready: true, or Kueue's own keys. It needs `config`."
+    )
+    fair_sharing: Annotated[FairSharingConfig, OR_TRUE] | None = optional(
+        "Share a cohort's unused quota by weight: true, or Kueue's own keys. It needs `config`."
+    )
 
 
 class KServe(Section):

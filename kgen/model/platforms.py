@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -50,6 +50,11 @@ class Platform(Entry):
     topology: Annotated[Topology | None, Shorthand(_topology, _TOPOLOGY_FORMS)] = optional(
         "Topology-aware scheduling: none, node, a list of level labels, or {name, levels}. "
         "It freezes the flavor's labels and tolerations, and cannot be taken back."
+    )
+    scheduler: Literal["default", "binpack"] = optional(
+        "With binpack, its pods name a kube-scheduler profile that fills one node before the next. "
+        "The profile is rendered in patches/, and must be installed first.",
+        "default",
     )
     flavor: bool = optional("Render its ResourceFlavor even if no queue uses it.", False)
     external: bool = optional("Someone else owns its ResourceFlavor: it is checked against, and not rendered.", False)

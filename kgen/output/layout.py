@@ -40,7 +40,9 @@ def lay_out(objects: Iterable[Object], others: Iterable[File]) -> dict[str, str]
         listed.setdefault(folder, []).append(name)
     files += [_kustomization(f"cluster/{folder}", sorted(members)) for folder, members in listed.items()]
     files.append(_kustomization("cluster", [wave.folder for wave in Wave if wave.folder in listed]))
-    return {file.path: emit(file.documents, f"{HEADER}\n{file.comment}".strip()) for file in (*files, *others)}
+    return {
+        file.path: emit(file.documents, f"{HEADER}\n{file.comment}".strip()) + file.text for file in (*files, *others)
+    }
 
 
 def is_object_file(path: str) -> bool:

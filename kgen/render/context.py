@@ -33,6 +33,7 @@ class Context:
         self.pods: list[Pod] = []
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key
+        self.kueue_configuration: Json | None = None  # the installed one, from cluster.kueue.config
 
     @cached_property
     def label(self) -> str:

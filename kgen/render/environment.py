@@ -11,6 +11,7 @@ from kgen.pods.kserve import ComponentPod
 from kgen.render import gitops, kueue
 from kgen.render.context import Context
 from kgen.render.included import include_manifests, render_namespaces
+from kgen.render.scheduler import render_scheduler
 from kgen.render.serving.features import render_features
 from kgen.render.serving.services import render_services
 from kgen.source.layers import Source
@@ -22,6 +23,7 @@ def render_environment(source: Source, config: Config, *, locked: bool = True) -
     _note_later_versions(ctx)
     render_namespaces(ctx)
     kueue.render(ctx)
+    render_scheduler(ctx)
     render_services(ctx)
     include_manifests(ctx)
     ctx.images.pin_all(ctx.objects)

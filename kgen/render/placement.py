@@ -23,7 +23,7 @@ class Placement(NamedTuple):
 
     labels: Json
     annotations: Json
-    spec: Json  # nodeSelector, affinity and tolerations
+    spec: Json  # nodeSelector, affinity, tolerations and schedulerName
     origins: Origins  # by path in a pod: ("metadata", "labels", KEY), ("spec", "nodeSelector"), ...
 
 
@@ -55,6 +55,9 @@ def place(ctx: Context, workload: Workload, at: KeyPath, namespace: str | None) 
             tolerations.append(written)
     if tolerations:
         spec["tolerations"] = tolerations
+    if any(platform.scheduler == "binpack" for platform in platforms):
+        spec["schedulerName"] = names.PACKING_SCHEDULER
+        origins["spec", "schedulerName"] = (*at, "platform")
     return Placement(*_queueing(ctx, workload, at, namespace or "", origins), spec, origins)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kgen.render.context import Context
+from kgen.render.kueue.configuration import render_configuration
 from kgen.render.kueue.flavors import render_flavors
 from kgen.render.kueue.queues import render_checks, render_cohorts, render_priorities, render_queues
 
@@ -13,3 +14,4 @@ def render(ctx: Context) -> None:
     render_queues(ctx)
     render_priorities(ctx)
     render_checks(ctx)
+    render_configuration(ctx)
