@@ -82,9 +82,8 @@ def _report_written(build: Build, plan: Plan) -> None:
 
     counts = {"new": len(plan.create), "changed": len(plan.update), "removed": len(plan.delete)}
     changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no change"
-    say(
-        f"{display(plan.folder)}: {counted(len(build.objects), 'object')}, {counted(len(plan.files), 'file')} ({changes})"
-    )
+    size = f"{counted(len(build.objects), 'object')}, {counted(len(plan.files), 'file')}"
+    say(f"{display(plan.folder)}: {size} ({changes})")
     for obj in build.objects:
         if obj.comment and (path := object_path(obj.identity)) in plan.create:
             for line in ("", f"Before you sync {path}:", *obj.comment.split("\n")):

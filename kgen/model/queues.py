@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer
 
 from kgen.model.base import Mistake, Section, Shorthand, collection, optional, required
-from kgen.model.types import Amount, Entry, Integer, Name, PlatformName, Resources, ShortName
+from kgen.model.types import Amount, Entry, Integer, LabelKey, Name, PlatformName, Resources, ShortName
 from kgen.source.scalars import BLANK
 
 Amounts = dict[PlatformName, Resources]
+_LIMIT_FORMS = "none, unlimited (the default), or amounts by platform, each of which may be unlimited."
 _EXTERNAL = "Someone else owns the object: it is checked against, and not rendered."
 
 
@@ -28,8 +29,10 @@ def _wrap(key: str, shape: type) -> Callable[[Any], Any]:
     return lambda value: {key: value} if isinstance(value, shape) and value is not BLANK else value
 
 
-# None is unlimited, and an empty map allows nothing.
-Limit = Annotated[Amounts | None, _words({"none": {}, "unlimited": None}, "amounts by platform")]
+# None is unlimited, for all resources or for one, and an empty map allows nothing.
+LimitAmount = Annotated[Amount | None, Shorthand(lambda v: None if v == "unlimited" else v, {"enum": ["unlimited"]})]
+Limits = dict[PlatformName, dict[LabelKey, LimitAmount]]
+Limit = Annotated[Limits | None, _words({"none": {}, "unlimited": None}, "amounts by platform")]
 
 
 class FairSharing(Section):
@@ -87,8 +90,9 @@ class QuotaHolder(Entry):
         "Nominal quota by platform, in order of preference. The cpu, memory or disk of the platform's `node` that an "
         "amount leaves out gets its share."
     )
-    borrow: Limit = optional("What it may borrow: none, unlimited (the default), or amounts by platform.")
-    lend: Limit = optional("What it may lend: none, unlimited (the default), or amounts by platform.")
+    borrow: Limit = optional(f"What it may borrow: {_LIMIT_FORMS}")
+    lend: Limit = optional(f"What it may lend: {_LIMIT_FORMS}")
+    shares: bool = optional("Give amounts their share of the `node`. With false, only what is written counts.", True)
     fair_sharing: FairSharing | None = optional("Its weight in fair sharing.")
     external: bool = optional(_EXTERNAL, False)
 

@@ -62,6 +62,7 @@ class Component(Workload):
     """A predictor, transformer or explainer. Each is placed on its own."""
 
     model: Model | None = optional("The model to serve, in place of `image`. Only a predictor takes it.")
+    container_name: ShortName | None = optional("The name of the container of `image`. By default kserve-container.")
     port: Port | None = optional("The port that it serves: a number, or {number, name}.")
     replicas: Range | None = optional("How many replicas: a number, or {min, max}.")
     scale: Scale | None = optional("What the autoscaler aims at.")

@@ -15,7 +15,7 @@ _NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "nul
 # Controls, what some readers take for line breaks, invisible spaces, surrogates and non-characters.
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\xa0\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
 _NEEDS_ESCAPE = re.compile(rf'["\\\t\n{_UNPRINTABLE}]')
-_NO_BLOCK = re.compile(rf"[{_UNPRINTABLE}]|[ \t]\n|\A\s|\s\n\Z|[ \t]\Z")
+_NO_BLOCK = re.compile(rf"[{_UNPRINTABLE}]|[ \t]\n")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _LONGEST_SIMPLE_KEY = 1000  # YAML looks 1,024 characters ahead for a key's colon
 
@@ -65,7 +65,7 @@ def _item(value: Any, first: str, indent: str, lines: list[str]) -> None:
 
 def _scalar(value: Any, indent: str) -> str:
     if isinstance(value, str):
-        return _block(value, indent) if "\n" in value and not _NO_BLOCK.search(value) else _string(value)
+        return _block(value, indent) if "\n" in value else _string(value)
     if value is None or isinstance(value, bool):
         return "null" if value is None else "true" if value else "false"
     if isinstance(value, float):
@@ -83,7 +83,11 @@ def _string(text: str) -> str:
     return f'"{_NEEDS_ESCAPE.sub(_escape, text)}"'
 
 
+@lru_cache(maxsize=256)  # every Python step repeats kgen's own program
 def _block(text: str, indent: str) -> str:
+    """Text of several lines as it stands, where a block can carry it."""
+    if text[0].isspace() or text.endswith((" ", "\t", "\n\n")) or _NO_BLOCK.search(text):
+        return _string(text)
     lines = [indent + line if line else "" for line in text.removesuffix("\n").split("\n")]
     return "\n".join(["|" if text.endswith("\n") else "|-", *lines])
 

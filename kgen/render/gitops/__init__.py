@@ -11,6 +11,6 @@ def render(ctx: Context) -> None:
     gitops = ctx.config.gitops
     for obj in ctx.objects:
         if not obj.external:
-            mark(obj, ctx.label, gitops and gitops.tool)
+            mark(obj, ctx.label, gitops.tool if gitops else None)
     if gitops:
         (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)

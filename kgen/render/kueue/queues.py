@@ -126,4 +126,4 @@ def _local_queues(ctx: Context, queue: Queue, name: str, at: KeyPath) -> list[Ob
 
 def _name_in(entries: Mapping[str, Entry], key: str | None) -> str | None:
     """The object's name for a reference, which need not have an entry."""
-    return (entries[key].name if key in entries else None) or key
+    return (entries[key].name if key and key in entries else None) or key

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 from kgen import names
 from kgen.findings import KeyPath
 from kgen.model.platforms import Platform
-from kgen.model.queues import Amounts, QuotaHolder
+from kgen.model.queues import QuotaHolder
 from kgen.objects import Json, Origins
 from kgen.quantity import ZERO, Quantity
 from kgen.render.context import Context
@@ -17,7 +18,8 @@ _MEBIBYTE = Quantity.parse("1Mi")
 _SHARED_IN_STEPS_OF = {"cpu": Quantity.parse("1m"), "memory": _MEBIBYTE, names.DISK: _MEBIBYTE}
 _FIELDS = {"quota": "nominalQuota", "borrow": "borrowingLimit", "lend": "lendingLimit"}
 
-Table = dict[str, dict[str, Quantity]]  # by platform, then by full resource name
+Amounts = Mapping[str, Mapping[str, Quantity | None]]  # as written; None is unlimited
+Table = dict[str, dict[str, Quantity | None]]  # by platform, then by full resource name
 
 
 def platforms_of(holder: QuotaHolder) -> list[str]:
@@ -27,11 +29,11 @@ def platforms_of(holder: QuotaHolder) -> list[str]:
 
 def resource_groups(ctx: Context, holder: QuotaHolder, at: KeyPath, in_cohort: bool, origins: Origins) -> list[Json]:
     """Outside a cohort `none` renders nothing; amounts are still rendered, for the rules to refuse."""
-    written = {"quota": holder.quota, "borrow": holder.borrow, "lend": holder.lend}
+    written: dict[str, Amounts | None] = {"quota": holder.quota, "borrow": holder.borrow, "lend": holder.lend}
     given = {key: amounts for key, amounts in written.items() if amounts or (amounts is not None and in_cohort)}
     tables: dict[str, Table] = {"quota": {}}
     for key, amounts in given.items():
-        tables[key] = _table(ctx, amounts, (*at, key), tables["quota"] if key == "lend" else None)
+        tables[key] = _table(ctx, amounts, (*at, key), tables["quota"] if key == "lend" else None, holder.shares)
     covered = {
         platform: list(dict.fromkeys(name for table in tables.values() for name in table.get(platform, ())))
         for platform in platforms_of(holder)
@@ -45,10 +47,7 @@ def resource_groups(ctx: Context, holder: QuotaHolder, at: KeyPath, in_cohort: b
             path = ("spec", "resourceGroups", len(groups), "flavors", len(flavors))
             origins[path] = (*at, next(key for key in given if platform in given[key]), platform)
             _trace(ctx.config.platforms[platform], platform, resources, given, at, path, origins)
-            rows = [
-                {"name": name} | {_FIELDS[key]: str(t.get(platform, {}).get(name, ZERO)) for key, t in tables.items()}
-                for name in resources
-            ]
+            rows = [_row(tables, platform, name) for name in resources]
             flavors.append({"name": ctx.config.platforms[platform].name or platform, "resources": rows})
         groups.append({"coveredResources": resources, "flavors": flavors})
     return groups
@@ -68,16 +67,23 @@ def with_shares(platform: Platform, amounts: dict[str, Quantity]) -> dict[str, Q
     return amounts | shares
 
 
-def _table(ctx: Context, amounts: Amounts, at: KeyPath, cap: Table | None) -> Table:
+def _row(tables: dict[str, Table], platform: str, name: str) -> Json:
+    amounts = {_FIELDS[key]: table.get(platform, {}).get(name, ZERO) for key, table in tables.items()}
+    return {"name": name} | {field: str(amount) for field, amount in amounts.items() if amount is not None}
+
+
+def _table(ctx: Context, amounts: Amounts, at: KeyPath, cap: Table | None, shares: bool) -> Table:
     """With `cap`, shares (not written amounts) are held to it."""
     table: Table = {}
     for key, resources in amounts.items():
         platform = ctx.config.platforms[key]
         gpu = platform.gpu_resource
         given = {names.resource_name(name, gpu): n for name, n in by_resource(ctx, resources, gpu, (*at, key)).items()}
-        table[key] = {
-            name: amount if cap is None or name in given else min(amount, cap.get(key, {}).get(name, ZERO))
-            for name, amount in with_shares(platform, given).items()
+        limited = {name: amount for name, amount in given.items() if amount is not None}
+        table[key] = given | {
+            name: amount if cap is None else min(amount, cap.get(key, {}).get(name) or ZERO)
+            for name, amount in (with_shares(platform, limited) if shares else {}).items()
+            if name not in given
         }
     return table
 

@@ -13,7 +13,8 @@ _ONE_TIME_STEP = """\
 This {kind} is partial: it has only the keys that kgen sets. Syncing it can erase the other keys,
 if Knative was installed with a client-side `kubectl apply` or by the same GitOps controller.
 Once, before the first sync, give the installed keys an owner of their own:
-  kubectl -n {namespace} get {resource} -o yaml | kubectl apply --server-side --force-conflicts --field-manager=knative-install -f -
+  kubectl -n {namespace} annotate {resource} kubectl.kubernetes.io/last-applied-configuration-
+  kubectl -n {namespace} get {resource} -o yaml | kubectl apply --server-side --field-manager=knative-install -f -
 Upgrade Knative with --server-side --field-manager=knative-install from then on."""
 _COMPONENT = "Add this folder to `components` in the kustomization that installs Knative Serving."
 

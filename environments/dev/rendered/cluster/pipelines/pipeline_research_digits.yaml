@@ -1,0 +1,11 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: pipelines.kubeflow.org/v2beta1
+kind: Pipeline
+metadata:
+  name: digits
+  namespace: research
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: dev
+spec:
+  displayName: digits

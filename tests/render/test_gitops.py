@@ -1,0 +1,82 @@
+import pytest
+import yaml
+
+from tests.support.building import build, rendered
+
+ORDER = ["Namespace", "ConfigMap", "ClusterQueue", "Pipeline", "PipelineVersion", "InferenceService"]
+WAVE = "argocd.argoproj.io/sync-wave"
+
+
+def test_argo_cd_syncs_in_order_and_never_prunes_what_is_shared(project):
+    project.copy_case("prod")
+    project.run("render")
+    annotations = {obj["kind"]: obj["metadata"]["annotations"] for obj in project.manifests("prod")}
+    waves = [int(annotations[kind][WAVE]) for kind in ORDER]
+    assert waves == sorted(set(waves))
+    options = {kind: each.get("argocd.argoproj.io/sync-options") for kind, each in annotations.items()}
+    assert {kind: each for kind, each in options.items() if each} == {
+        "Namespace": "Prune=false,Delete=false",
+        "ConfigMap": "ServerSideApply=true,Prune=false,Delete=false",
+    }
+
+
+def test_flux_gets_a_chain_of_kustomizations(project):
+    project.copy_case("prod")
+    folder = project.env("extends: ../prod\ngitops: {tool: flux, prune: false}")
+    assert project.run("render", "demo").exit_code == 0
+    specs = {
+        body["metadata"]["name"]: body["spec"]
+        for body in map(yaml.safe_load, map(open, folder.glob("rendered/gitops/*")))
+    }
+    chain = ["demo-services"]
+    while "dependsOn" in specs[chain[0]]:
+        chain.insert(0, specs[chain[0]]["dependsOn"][0]["name"])
+    assert chain == [
+        f"demo-{name}" for name in ("namespaces", "knative", "kueue", "pipelines", "pipeline-versions", "services")
+    ]
+    assert all(
+        (project.root / spec["path"] / "kustomization.yaml").is_file() and not spec["prune"] for spec in specs.values()
+    )
+    assert project.objects()["ConfigMap/config-features"]["metadata"]["annotations"] == {
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+        "kustomize.toolkit.fluxcd.io/ssa": "Merge",
+    }
+
+
+@pytest.mark.parametrize(
+    ("written", "destination"),
+    [("east", {"name": "east"}), ("'https://k.example.com'", {"server": "https://k.example.com"})],
+)
+def test_destination(project, written, destination):
+    files = build(project, f"gitops: {{repo: r, destination: {written}}}").files()
+    assert yaml.safe_load(files["gitops/application.yaml"])["spec"]["destination"] == destination
+
+
+def test_included_manifests_are_owned_and_read_as_kubectl_reads_them(project):
+    project.write(
+        "environments/demo/extra/a.yaml",
+        f"""
+        apiVersion: v1
+        kind: List
+        items:
+        - apiVersion: v1
+          kind: ConfigMap
+          metadata: {{name: a, annotations: {{{WAVE}: "-1"}}}}
+          immutable: yes
+          mode: 0644
+        """,
+    )
+    project.write("environments/demo/extra/kustomization.yaml", "resources: [a.yaml]")
+    body = rendered(project, "manifests: [.]")["ConfigMap/a"]
+    assert (body["immutable"], body["mode"], body["metadata"]["annotations"][WAVE]) == (True, 420, "-1")
+    assert body["metadata"]["labels"] == {"app.kubernetes.io/managed-by": "kgen", "kgen/environment": "demo"}
+
+
+@pytest.mark.parametrize(
+    ("context", "external", "clash"), [("one", False, True), ("two", False, False), ("one", True, False)]
+)
+def test_environments_on_one_cluster_cannot_render_the_same_object(project, context, external, clash):
+    project.env("cluster: {context: one}\nqueues: {q: {}}", "a")
+    project.env(f"cluster: {{context: {context}}}\nqueues: {{q: {{external: {external}}}}}", "b")
+    for arguments in (["a"], ["b"], []):
+        assert ("input/shared-object" in [finding["code"] for finding in project.findings(*arguments)]) == clash

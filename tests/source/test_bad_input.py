@@ -1,0 +1,146 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import shared
+from tests.support.building import errors
+
+SERVICE = "inferenceServices: {a: {predictor: {image: 'i:1', %s}}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        ("queues: {a: [}", "input/syntax", "not valid YAML"),
+        ("queues:\n\ta: {}", "input/syntax", "tab"),
+        ("<<<<<<< HEAD\nqueues: {}\n=======\n>>>>>>> main", "input/syntax", "merge-conflict"),
+        ("namespace: {{ .Values.ns }}", "input/syntax", "template"),
+        ("namespace: !env NS", "input/syntax", "tag !env"),
+        ("namespace: *ns", "input/syntax", "anchor"),
+        ("queues: &q {a: *q}", "input/syntax", "anchor"),
+        ("queues: {<<: 3}", "input/syntax", "<<"),
+        ("namespace: a\x07", "input/syntax", "control character"),
+        ("queues: {}\n---\nkind: Job", "input/syntax", "more than one"),
+        ("queues: {}\nqueues: {}", "input/duplicate-key", "twice"),
+        (SERVICE % "resources: {gpu: 1, nvidia.com/gpu: 1}", "input/duplicate-key", "same resource"),
+        (SERVICE % "env: {A: b}, secrets: {A: {name: s, key: k}}", "input/duplicate-key", "both"),
+        (SERVICE % "env: {A: \u201cb\u201d}", "input/lookalike-character", "curly"),
+        (SERVICE % "args: [a,\u00a0b]", "input/lookalike-character", "non-breaking"),
+        ("namespace:\u00a0a\nqueues: {}", "input/syntax", "non-breaking"),
+        ("Queues: {}", "input/unknown-key", "did you mean queues?"),
+        ("queues: {a: {local_queues: {}}}", "input/unknown-key", "did you mean localQueues?"),
+        (SERVICE % "minReplicas: 1", "input/unknown-key", "replicas.min"),
+        ("inferenceServices: {a: {}}", "input/missing-key", "predictor"),
+        ("priorities: {a: {}}", "input/missing-key", "value"),
+        ("gitops: {tool: argocd}", "input/missing-key", "repo"),
+        ("apiVersion: kgen/v2", "input/invalid-value", "kgen/v1"),
+        ("queues: [a]", "input/invalid-value", "expected a map, and found a list"),
+        ("queues: {a: {strategy: strictfifo}}", "input/invalid-value", "did you mean StrictFIFO?"),
+        ("queues: {a: {borrow: some}}", "input/invalid-value", "none, unlimited"),
+        ("queues: {a: {namespaces: team-a}}", "input/invalid-value", "a list"),
+        ("platforms: {a: {taints: [gpu]}}", "input/invalid-value", "KEY=VALUE:EFFECT"),
+        ("platforms: {a: {nodes: {min: 3, max: 2}}}", "input/invalid-value", "above"),
+        ("platforms: {a: {nodes: 1.5}}", "input/invalid-value", "whole number"),
+        ("pipelines: {a: {keepPods: 60}}", "input/invalid-value", "units"),
+        (SERVICE % "resources: {memory: 8GB}", "input/invalid-value", "8Gi"),
+        (SERVICE % "resources: {memory: 8 Gi}", "input/invalid-value", "8Gi"),
+        (SERVICE % "resources: {cpu: -1}", "input/invalid-value", "below zero"),
+        (SERVICE % "volumes: {v: {mountPath: /v}}", "input/invalid-value", "one of pvc"),
+        ("queues: {a: {patch: {spec: {x: .inf}}}}", "input/invalid-value", "finite"),
+        ("queues: {Team_A: {}}", "input/invalid-name", "name: team-a"),
+        ("queues: {../../x: {}}", "input/invalid-name", "not a valid"),
+        ("namespaces: {a.b: {}}", "input/invalid-name", "a-b"),
+        ("platforms: {a: {labels: {pool: two words}}}", "input/invalid-name", "label value"),
+        ("platforms: {v100: {}}\n" + SERVICE % "platform: v1OO", "input/unknown-platform", "did you mean v100?"),
+        ("queues: {a: {quota: {gpu: {cpu: 1}}}}", "input/unknown-platform", "gpu"),
+        ("extends: nowhere.yaml", "input/unreadable-file", "nowhere.yaml"),
+        ("manifests: [/dev/null]", "input/unreadable-file", "regular file"),
+        ("cluster: {kserve: {version: 0.14}}", "input/unsupported-version", "0.15"),
+    ],
+)
+def test_each_mistake_names_its_cause(project, text, code, words):
+    [finding] = errors(project, text)
+    assert finding.code == code
+    assert words in f"{finding.message} {finding.help}"
+    assert finding.help
+    assert finding.location.file == "environments/demo/kgen.yaml"
+
+
+def test_every_finding_comes_at_once_and_none_is_a_consequence_of_another(project):
+    project.write("environments/demo/steps.py", "def a(missing): ...\ndef b(): ...")
+    found = errors(
+        project,
+        """
+        namespace: a
+        namespace: b
+        platforms: {cpu: {arch: x86}}
+        queues: {Bad: {}}
+        inferenceServices:
+          s:
+            predictor: {platform: gpu, replicas: two, imgae: "i:1"}
+        pipelines:
+          unbound:
+            defaults: {image: "python:3.12"}
+            steps: {a: {python: "steps.py:a"}, b: {python: "steps.py:b", disk_limit: 1Gi}}
+          circle:
+            defaults: {image: "python:3.12", python: "steps.py:b"}
+            steps: {a: {after: [b]}, b: {after: [a]}}
+        """,
+    )
+    assert [(finding.location.line, finding.code.split("/")[0]) for finding in found][:6] == [
+        (line, "input") for line in (3, 4, 5, 8, 8, 8)
+    ]
+    assert [finding.location.path.split(".")[1] for finding in found[6:]] == ["unbound", "unbound", "circle"]
+
+
+def test_check_and_render_print_the_same_finding_and_nothing_is_written(project):
+    folder = project.env("queues:\n  batch: {cohrot: research}")
+    expected = (
+        "error[input/unknown-key] unknown key cohrot\n"
+        "  --> environments/demo/kgen.yaml:3:11\n"
+        "   |   batch: {cohrot: research}\n"
+        "   |           ^\n"
+        "  help: did you mean cohort?\n"
+    )
+    for command in ("check", "render"):
+        result = project.run(command)
+        assert (result.exit_code, result.output[: len(expected)]) == (1, expected)
+    assert not (folder / "rendered").exists()
+    record = project.findings()[0]
+    assert [record[key] for key in ("severity", "line", "column", "path")] == ["error", 3, 11, "queues.batch.cohrot"]
+
+
+def test_users_text_cannot_drive_the_terminal(project):
+    project.env('"\\e[2Jkey\\n::error::x ##[error]y": 1')
+    output = project.run("check").output
+    assert "\x1b" not in output
+    assert "\n::error" not in output
+    assert "##[" not in output
+
+
+def paths_in(value, path=()):
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return [found for key, item in items for found in [(*path, key), *paths_in(item, (*path, key))]]
+
+
+JUNK = st.sampled_from([None, "", "x", "a b", 0, -1, 1.5, 10**30, True, [], [None], [[]], ["x"], {}, {"x": {"y": []}}])
+
+
+@settings(max_examples=150)
+@given(data=st.data())
+def test_no_value_anywhere_gives_a_traceback(project, data):
+    folder = project.copy_case("prod")
+    config = yaml.safe_load(shared.path("cases/prod/kgen.yaml").read_text())
+    for _ in range(2):
+        *parents, last = data.draw(st.sampled_from(paths_in(config)))
+        holder = config
+        for key in parents:
+            holder = holder[key]
+        holder[last] = json.loads(json.dumps(data.draw(JUNK)))
+    (folder / "kgen.yaml").write_text(json.dumps(config, indent=1))
+    for finding in project.findings():
+        assert finding["help"]
+        assert finding["line"] >= 1
