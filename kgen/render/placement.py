@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from kgen import names
 from kgen.findings import KeyPath, error
 from kgen.model.platforms import Platform
 from kgen.model.workload import Workload
 from kgen.objects import Json, Origins, mapping, sequence
-from kgen.quantity import Quantity
 from kgen.render.context import Context
 from kgen.words import listing
+
+T = TypeVar("T")
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -80,7 +82,7 @@ def size(ctx: Context, workload: Workload, at: KeyPath) -> Sizing:
     return Sizing({"requests": requests, "limits": limits} if requests else {"limits": limits}, origins)
 
 
-def by_resource(ctx: Context, amounts: dict[str, Quantity], gpu: str, at: KeyPath) -> dict[str, Quantity]:
+def by_resource(ctx: Context, amounts: Mapping[str, T], gpu: str, at: KeyPath) -> Mapping[str, T]:
     """The resource map at `at`, having reported any resource that it names in both spellings."""
     for short in ("gpu", "disk"):
         if short in amounts and (full := names.resource_name(short, gpu)) != short and full in amounts:
@@ -138,7 +140,8 @@ def _check_selector(ctx: Context, workload: Workload, at: KeyPath, selector: dic
     """A selector has one value for a key, so a contradiction would not show in the rendered pod."""
     for key, value in workload.node_selector.items():
         if selector.get(key, value) != value:
-            message = f"the selector asks for {key}={value}, but {listing(workload.platform)} nodes have {key}={selector[key]}"
+            nodes = f"{listing(workload.platform)} nodes"
+            message = f"the selector asks for {key}={value}, but {nodes} have {key}={selector[key]}"
             help = "remove this selector, or choose a platform that has the label"
             note = ("the platform's labels are set", ("platforms", workload.platform[0], "labels", key))
             ctx.problems.append(

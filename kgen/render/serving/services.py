@@ -12,7 +12,7 @@ from kgen.render.context import Context
 from kgen.render.placement import PREFERRED, place
 from kgen.versions import since
 
-_MODE_NAMES = {
+MODE_NAMES = {
     (0, 15): {"knative": "Serverless", "standard": "RawDeployment"},
     (0, 16): {"knative": "Knative", "standard": "Standard"},
 }
@@ -46,7 +46,8 @@ def _service(ctx: Context, service: Service, at: KeyPath) -> Object:
     kserve = ctx.config.cluster.kserve
     mode, namespace = service.mode or kserve.mode, service.namespace or ctx.config.namespace
     components: dict[str, Component] = {key: value for key in COMPONENTS if (value := getattr(service, key))}
-    annotations = {MODE_ANNOTATION: since(_MODE_NAMES, kserve.version)[mode]}
+    is_annotated = kserve.annotate_mode or service.mode
+    annotations = {MODE_ANNOTATION: since(MODE_NAMES, kserve.version)[mode]} if is_annotated else {}
     origins: Origins = {("spec",): at}
     if MODE_ANNOTATION not in service.annotations:
         origins["metadata", "annotations", MODE_ANNOTATION] = (*at, "mode")
@@ -108,7 +109,10 @@ def _component(
             (*main, field): (*at, "model", key) for field, key in _MODEL_KEYS.items() if field in fields["model"]
         }
     elif built.fields:
-        fields["containers"] = [{"name": MAIN_CONTAINER, **built.fields}]
+        fields["containers"] = [{"name": component.container_name or MAIN_CONTAINER, **built.fields}]
+    if component.container_name and "containers" not in fields:
+        message, help = "containerName names the container of `image`, and there is none", "remove it"
+        ctx.problems.append(error("input/key-has-no-effect", Place((*at, "containerName"), key=True), message, help))
     origins[main] = at
     origins |= {(*main, *path): origin for path, origin in built.origins.items()}
     if built.volumes:
@@ -135,7 +139,7 @@ def _refuse_misplaced_model(ctx: Context, component: Component, at: KeyPath) -> 
         message, help = f"KServe has no runtimes for a {at[-1]}, so it cannot take a model", "give it an image instead"
         ctx.problems.append(error("input/key-has-no-effect", Place((*at, "model"), key=True), message, help))
     elif component.image is not None:
-        help = "remove one; to run another image of a runtime, set model.runtimeVersion, or patch spec.predictor.model.image"
+        help = "remove one; for another image of the runtime, set model.runtimeVersion or patch model.image"
         ctx.problems.append(
             error("input/conflicting-keys", (*at, "image"), "a predictor has model or image, not both", help)
         )
