@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import gc
+from typing import Annotated
 
 import typer
 
-from kgen.cli import check, render
-from kgen.cli.console import reporting_failures
+from kgen.cli import check, graph, init, render
+from kgen.cli.console import reporting_failures, say
 
 app = typer.Typer(
     name="kgen",
@@ -18,12 +19,24 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"kgen {version('kgen-gitops')}")
+        raise typer.Exit
+
+
 @app.callback()
-def kgen() -> None:
+def kgen(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
     """Turn one YAML into Kueue queues, KServe services, Knative flags and KFP pipelines that the cluster runs."""
 
 
-for command in (render.render, check.check):
+for command in (render.render, check.check, graph.graph, init.init):
     app.command()(reporting_failures(command))
 
 

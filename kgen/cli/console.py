@@ -13,10 +13,26 @@ import typer
 from kgen.findings import Finding, Invalid, KgenError, resolve
 from kgen.report.terminal import paint, printable
 from kgen.report.text import findings_as_text, tally
+from kgen.source.discovery import all_environments
+
+
+def complete_environment(incomplete: str) -> list[str]:
+    """Environments' names for the shell, spelt `env/NAME` once the user starts so."""
+    try:
+        names = [environment.name for environment in all_environments()]
+    except (KgenError, OSError):
+        return []
+    spellings = [f"env/{name}" for name in names] if incomplete.startswith("env/") else names
+    return [spelling for spelling in spellings if spelling.startswith(incomplete)]
+
 
 Environments = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[ENV]...", help="Folders, files or names of environments. By default all of them."),
+    typer.Argument(
+        metavar="[ENV]...",
+        help="Folders, files or names of environments. By default all of them.",
+        autocompletion=complete_environment,
+    ),
 ]
 
 

@@ -101,6 +101,8 @@ class _Reader:
             at = Location(self.name, before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
             return error("input/syntax", at, "there is a control character here, which YAML forbids", "remove it")
         problem, context = getattr(cause, "problem", ""), getattr(cause, "context", "")
+        if "nesting depth" in problem:  # libyaml looks ahead, and may meet its own limit before kgen's
+            return error("input/limit", self.location(mark), self._too_deep, "flatten it")
         message, help = slips.near_syntax_error(self.lines[max(mark.line - 1, 0) : mark.line + 1][::-1]) or (
             f"this is not valid YAML: {problem}",
             "check the indentation and the brackets, and put quotes around text that has `: ` or starts with a symbol",
@@ -230,5 +232,8 @@ class _Reader:
 
     def _check_nesting(self, event: Any, height: int) -> None:
         if len(self._path) + height > limits.NESTING:
-            message = f"{self.name} nests deeper than the limit of {limits.NESTING} levels"
-            raise self._stop("input/limit", event, message, "flatten it")
+            raise self._stop("input/limit", event, self._too_deep, "flatten it")
+
+    @property
+    def _too_deep(self) -> str:
+        return f"{self.name} nests deeper than the limit of {limits.NESTING} levels"

@@ -14,7 +14,33 @@ from kgen.output.emit import emit
 from tests.support import programs
 
 AWKWARD = [
-    *"y n Y yes NO on Off true null ~ 1.10 012 089 0o14 0x1f 1e3 1e-5 1234e56 1_000 1:30 .inf .nan 2024-01-01 = <<".split(),
+    *[
+        "y",
+        "n",
+        "Y",
+        "yes",
+        "NO",
+        "on",
+        "Off",
+        "true",
+        "null",
+        "~",
+        "1.10",
+        "012",
+        "089",
+        "0o14",
+        "0x1f",
+        "1e3",
+        "1e-5",
+        "1234e56",
+        "1_000",
+        "1:30",
+        ".inf",
+        ".nan",
+        "2024-01-01",
+        "=",
+        "<<",
+    ],
     *[
         "",
         " ",
@@ -70,12 +96,13 @@ def test_yaml_1_1_and_1_2_read_back_what_was_written(value, comment):
     assert json.dumps(YAML(typ="safe", pure=True).load(text)) == expected
 
 
-def sample():
-    rng = random.Random(1)
-    texts = AWKWARD + ["".join(rng.choices(PIECES, k=3)) for _ in range(1000)]
+def sample(left_out):
+    rng, awkward = random.Random(1), [text for text in AWKWARD if text not in left_out]
+    pieces = [text for text in PIECES if text not in left_out]
+    texts = awkward + ["".join(rng.choices(pieces, k=3)) for _ in range(1000)]
     spec = {
         "values": texts,
-        "keys": dict.fromkeys(set(AWKWARD) - {"<<"}, 1),
+        "keys": dict.fromkeys(awkward, 1),
         "nested": [[{"a": text}] for text in texts],
     }
     return {
@@ -88,7 +115,8 @@ def sample():
 
 @pytest.mark.parametrize("through_kustomize", [False, True])
 def test_kubectl_reads_back_what_was_written(project, through_kustomize):
-    body = sample()
+    # However they are spelt, kustomize itself drops the key <<, folds U+0085, and fails on a very long key.
+    body = sample(["<<", "\x85", AWKWARD[-1]] if through_kustomize else [])
     text = project.write("sample.yaml", emit([body]).encode()).read_bytes()
     if through_kustomize:
         project.write("kustomization.yaml", "resources: [sample.yaml]")

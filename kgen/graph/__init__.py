@@ -1,0 +1,1 @@
+"""An environment, or one of its pipelines, as nodes and edges."""

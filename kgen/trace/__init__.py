@@ -1,0 +1,14 @@
+"""`kgen explain PATH`: what a key of kgen.yaml means, and which line caused a rendered field or a Knative flag."""
+
+from __future__ import annotations
+
+from kgen.build import Build
+from kgen.trace.answer import Answer
+from kgen.trace.keys import explain_key
+from kgen.trace.rendered import explain_field, explain_flag, explain_line
+
+
+def trace(topic: str, build: Build | None) -> Answer | None:
+    """None when the topic is none of these here. With no environment, a key still has its meaning."""
+    found = build and (explain_flag(topic, build) or explain_line(topic, build) or explain_field(topic, build))
+    return found or explain_key(topic, build.source if build else None)
