@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kgen.findings import KeyPath
-from kgen.objects import dig, entries, text
+from kgen.objects import Json, dig, entries, mapping, text
 from kgen.pods.kserve import ComponentPod
 from kgen.pods.pod import Container
 
@@ -66,6 +66,19 @@ FIELD_REF = _podspec("fieldref")
 ADD_CAPABILITIES = Flag("kubernetes.containerspec-addcapabilities", strict=True)
 MULTI_CONTAINER = Flag("multi-container", strict=True, on_from=(1, 0))
 SIDECAR_PROBES = Flag("multi-container-probing", (1, 14), strict=True)
+SECURE_DEFAULTS = Flag("secure-pod-defaults", (1, 9), strict=True)
+# Every key of config-features. Knative ignores any other.
+FLAGS = {
+    flag.key: flag
+    for flag in (
+        *POD_FIELDS.values(),
+        *VOLUME_SOURCES.values(),
+        *(VOLUME_WRITE, MOUNT_PROPAGATION, FIELD_REF, ADD_CAPABILITIES, MULTI_CONTAINER, SIDECAR_PROBES),
+        SECURE_DEFAULTS,
+        *map(Flag, ("queueproxy.mount-podinfo", "queueproxy.resource-defaults", "tag-header-based-routing")),
+        *map(Flag, ("autodetect-http2", "kubernetes.podspec-dryrun")),
+    )
+}
 
 # KServe writes plural storageUris into the Knative Service. The singular is injected after Knative has looked.
 _DOWNLOAD = (POD_FIELDS["initContainers"], VOLUME_SOURCES["emptyDir"])
@@ -74,7 +87,7 @@ _STORAGE_SCHEMES = {
     "oci": (*_DOWNLOAD, MULTI_CONTAINER, POD_FIELDS["shareProcessNamespace"]),
     "oci+native": (VOLUME_SOURCES["image"],),
 }
-_FORMATS_WITH_SHARED_MEMORY = ("huggingface", "vLLM")
+PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 # Go holds these as pointers, so to Knative even `false` and `{}` are set.
 _POINTERS = ("affinity", "securityContext", "dnsConfig", "shareProcessNamespace", "runtimeClassName")
 
@@ -84,39 +97,53 @@ def needs(pod: ComponentPod) -> Iterator[Need]:
     for field, value in pod.spec.items():
         if field in POD_FIELDS and (value or (value is not None and field in _POINTERS)):
             yield Need(POD_FIELDS[field], ("spec", field))
-    for index, volume in entries(pod.spec, "volumes"):
+    if "volumes" in pod.spec:
+        yield from _volume_needs(pod.spec)
+    for container in pod.containers:
+        yield from _container_needs(container)
+    if len(pod.spec["containers"]) > 1:
+        yield Need(MULTI_CONTAINER, ("spec", "containers", 1))
+    if len(pod.spec["containers"]) > 1 or "storageUris" in pod.fields:
+        for sidecar in sidecars(pod):
+            yield from (Need(SIDECAR_PROBES, (*sidecar.path, key)) for key in PROBES if _has_probe(sidecar, key))
+        for index, storage in entries(pod.fields, "storageUris"):
+            flags = _STORAGE_SCHEMES.get(text(storage, "uri").partition("://")[0], _DOWNLOAD)
+            yield from (Need(flag, ("spec", "storageUris", index)) for flag in flags)
+
+
+def has_several_containers(pod: ComponentPod) -> bool:
+    """An image among plural storageUris runs as a container of its own."""
+    images = (text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris"))
+    return len(pod.spec["containers"]) > 1 or ("storageUris" in pod.fields and any(images))
+
+
+def sidecars(pod: ComponentPod) -> list[Container]:
+    """To Knative, a lone container serves, or else the one with the port. All others are sidecars."""
+    containers = pod.containers if has_several_containers(pod) else []
+    return [each for each in containers if not each.is_init and not each.fields.get("ports")]
+
+
+def _has_probe(container: Container, key: str) -> bool:
+    """Knative fills in an empty readiness probe before it looks."""
+    probe = container.fields.get(key)
+    return bool(probe) or (probe is not None and key == "readinessProbe")
+
+
+def _volume_needs(spec: Json) -> Iterator[Need]:
+    for index, volume in entries(spec, "volumes"):
         path = ("spec", "volumes", index)
         yield from (Need(flag, (*path, key)) for key, flag in VOLUME_SOURCES.items() if volume.get(key) is not None)
         if volume.get("persistentVolumeClaim") and dig(volume, "persistentVolumeClaim", "readOnly") is not True:
             yield Need(VOLUME_WRITE, path)
-    serving = [container for container in pod.containers if not container.is_init]
-    for container in pod.containers:
-        yield from _container_needs(container)
-    if len(serving) > 1:
-        yield Need(MULTI_CONTAINER, serving[1].path)
-        yield from _sidecar_probes(serving)
-    for index, storage in entries(pod.fields, "storageUris"):
-        scheme = text(storage, "uri").partition("://")[0]
-        yield from (Need(flag, ("spec", "storageUris", index)) for flag in _STORAGE_SCHEMES.get(scheme, _DOWNLOAD))
-    if (text(pod.fields, "model", "modelFormat", "name") or pod.implementation) in _FORMATS_WITH_SHARED_MEMORY:
-        yield Need(VOLUME_SOURCES["emptyDir"], ("spec", "containers", 0))
 
 
 def _container_needs(container: Container) -> Iterator[Need]:
     fields, path = container.fields, container.path
-    for index, variable in entries(fields, "env"):
-        if dig(variable, "valueFrom", "fieldRef") or dig(variable, "valueFrom", "resourceFieldRef"):
+    for index, variable in entries(fields, "env") if "env" in fields else ():
+        if "valueFrom" in variable and mapping(variable, "valueFrom").keys() & {"fieldRef", "resourceFieldRef"}:
             yield Need(FIELD_REF, (*path, "env", index))
-    for index, mount in entries(fields, "volumeMounts"):
-        if mount.get("mountPropagation"):
+    for index, mount in entries(fields, "volumeMounts") if "volumeMounts" in fields else ():
+        if mount.get("mountPropagation") is not None:
             yield Need(MOUNT_PROPAGATION, (*path, "volumeMounts", index, "mountPropagation"))
-    if dig(fields, "securityContext", "capabilities", "add"):
+    if "securityContext" in fields and dig(fields, "securityContext", "capabilities", "add"):
         yield Need(ADD_CAPABILITIES, (*path, "securityContext", "capabilities", "add"))
-
-
-def _sidecar_probes(containers: list[Container]) -> Iterator[Need]:
-    """To Knative, the container with the port serves and all others are sidecars."""
-    for container in containers:
-        for probe in () if container.fields.get("ports") else ("readinessProbe", "livenessProbe", "startupProbe"):
-            if container.fields.get(probe):
-                yield Need(SIDECAR_PROBES, (*container.path, probe))

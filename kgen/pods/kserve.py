@@ -3,49 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from kgen.findings import KeyPath, Place
-from kgen.objects import Json, Object, entries, mapping, sequence, text
+from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
+from kgen.pods import workers
 from kgen.pods.pod import Pod
+from kgen.pods.runtimes import DEFAULT_RESOURCES, MERGE_KEYS, WORKER_CONTAINER, Model, Runtime, merge, over_runtime
+from kgen.pods.runtimes import GROUP as GROUP
+from kgen.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
+from kgen.pods.runtimes import Runtimes as Runtimes
 from kgen.quantity import Quantity
 
-GROUP = "serving.kserve.io"
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
-MAIN_CONTAINER = "kserve-container"
 COMPONENTS = ("predictor", "transformer", "explainer")
 MODES = {"Knative": "knative", "Serverless": "knative", "Standard": "standard", "RawDeployment": "standard"}
+MODEL_MESH = "ModelMesh"  # a mode in which another controller serves the model, from pods of its own
 
-# The predictor's shapes from before `model`, each with the format that KServe turns it into.
-OLD_SHAPES = {
-    name: name
-    for name in (
-        "sklearn",
-        "xgboost",
-        "tensorflow",
-        "pytorch",
-        "triton",
-        "onnx",
-        "huggingface",
-        "pmml",
-        "lightgbm",
-        "paddle",
-    )
-}
+# The predictor's shapes from before `model`, each with the format that KServe turns it into. The first one wins.
+_OLD = ("sklearn", "tensorflow", "xgboost", "pytorch", "triton", "onnx", "huggingface", "pmml", "lightgbm", "paddle")
+OLD_SHAPES = {name: name for name in _OLD}
 # Keys of a component that hold its main container, with a few fields of their own.
-IMPLEMENTATIONS = ("model", *OLD_SHAPES, "art")
+IMPLEMENTATIONS = (*OLD_SHAPES, "model", "art")
 MODEL_FIELDS = frozenset(
-    {
-        "modelFormat",
-        "runtime",
-        "runtimeVersion",
-        "protocolVersion",
-        "storageUri",
-        "storage",
-        "confidential",
-        "type",
-        "config",
-    }
+    {"modelFormat", "runtime", "runtimeVersion", "protocolVersion", "storageUri", "storage"}
+    | {"confidential", "type", "config"}
 )
 # Keys of a component that are not part of its pod.
 COMPONENT_FIELDS = frozenset(
@@ -53,10 +34,8 @@ COMPONENT_FIELDS = frozenset(
     | {"containerConcurrency", "canaryTrafficPercent", "batcher", "labels", "annotations", "deploymentStrategy", "name"}
     | {"storageUris", "storageContainerName", "workerSpec", *IMPLEMENTATIONS}
 )
-DEFAULT_RESOURCES = {"cpu": "1", "memory": "2Gi"}  # as shipped: for requests and limits, filled in key by key
+_V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
 _QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
-
-Runtimes = dict[tuple[str, str], Object]  # by namespace, empty for a ClusterServingRuntime, and name
 
 
 class ComponentPod(Pod):
@@ -64,10 +43,27 @@ class ComponentPod(Pod):
 
     owner: Object
     component: str
-    mode: str  # knative, standard, or what else the annotation says
+    root: KeyPath  # of `fields` in the service: longer than ("spec", component) for a canary and for workers
+    mode: str  # knative, standard or ModelMesh
     fields: Json  # the component as written
-    implementation: str | None  # the key that holds the main container, unless that is in `containers`
-    runtime: Object | None  # the ServingRuntime merged into it, where that is among the objects
+    implementation: str | None = None  # the key that holds the main container, unless that is in `containers`
+    model: Model | None = None  # what it asks of a runtime, if it needs one
+    served_by: Runtime | None = None  # the runtime merged into it, shipped or among the objects
+    layout: workers.Layout | None = None  # of a multi-node predictor
+
+    @property
+    def runtime(self) -> Object | None:
+        """The runtime merged into it, where that is among the objects."""
+        return self.served_by.obj if self.served_by else None
+
+    @property
+    def is_worker(self) -> bool:
+        return self.root[-1] == "workerSpec"
+
+    @property
+    def is_whole(self) -> bool:
+        """False when a runtime that kgen cannot see may add any container, volume or amount."""
+        return self.model is None or self.served_by is not None
 
 
 def is_service(obj: Object) -> bool:
@@ -75,67 +71,118 @@ def is_service(obj: Object) -> bool:
 
 
 def mode_of(service: Object, default: str) -> str:
+    """KServe takes a value that it does not know for its default."""
     written = text(service.body, "metadata", "annotations", MODE_ANNOTATION)
-    return MODES.get(written, written or default)
+    return written if written == MODEL_MESH else MODES.get(written, default)
 
 
 def runtimes_in(objects: Iterable[Object]) -> Runtimes:
-    kinds = ("ServingRuntime", "ClusterServingRuntime")
-    return {(obj.namespace, obj.name): obj for obj in objects if obj.body.get("kind") in kinds and obj.group == GROUP}
+    return Runtimes(objects)
 
 
 def component_pods(service: Object, default_mode: str, runtimes: Runtimes) -> list[ComponentPod]:
+    """Only the standard mode runs workers and the canaries of `spec.canary`."""
     spec, mode = mapping(service.body, "spec"), mode_of(service, default_mode)
-    return [_pod(service, name, mode, runtimes) for name in COMPONENTS if isinstance(spec.get(name), dict)]
+    roots: list[KeyPath] = [("spec", name) for name in COMPONENTS if isinstance(spec.get(name), dict)]
+    if mode == "standard" and "canary" in spec:
+        roots += [
+            ("spec", "canary", i, "predictor") for i, each in entries(spec, "canary") if mapping(each, "predictor")
+        ]
+    pods = [_component(service, root, mode, runtimes) for root in roots]
+    if mode == "standard" and pods and pods[0].model and pods[0].model.multi_node:
+        pods += _workers(pods[0])
+    return pods
 
 
-def _pod(service: Object, component: str, mode: str, runtimes: Runtimes) -> ComponentPod:
-    fields, metadata = service.body["spec"][component], mapping(service.body, "metadata")
-    implementation = next((key for key in IMPLEMENTATIONS if isinstance(fields.get(key), dict)), None)
-    runtime = _runtime(mapping(fields, "model"), service.namespace, runtimes) if runtimes else None
+def _component(service: Object, root: KeyPath, mode: str, runtimes: Runtimes) -> ComponentPod:
+    fields, component, namespace = mapping(service.body, *root), str(root[-1]), service.namespace
+    shapes = IMPLEMENTATIONS[:-1] if component == "predictor" else ("art",) if component == "explainer" else ()
+    implementation = next((key for key in shapes if key in fields and isinstance(fields[key], dict)), None)
+    model = _model(fields, implementation) if implementation and component == "predictor" else None
+    runtime = runtimes.choose(model, namespace) if model and mode != MODEL_MESH else None
     spec = {key: value for key, value in fields.items() if key not in COMPONENT_FIELDS}
-    containers = list(sequence(fields, "containers"))
+    spec["containers"] = containers = list(sequence(fields, "containers"))
     if implementation:
-        main = {key: value for key, value in fields[implementation].items() if key not in MODEL_FIELDS}
-        containers.insert(0, main | {"name": MAIN_CONTAINER})
-    spec["containers"] = containers
+        containers.insert(0, {key: value for key, value in fields[implementation].items() if key not in MODEL_FIELDS})
+    if containers and isinstance(main := containers[0], dict):
+        if implementation or component != "predictor" or len(containers) == 1 or not main.get("name"):
+            main = main | {"name": MAIN_CONTAINER}
+        containers[0] = main if model else merge({"resources": DEFAULT_RESOURCES}, main)
     if runtime:
-        spec = _over_runtime(mapping(runtime.body, "spec"), spec)
-    # A runtime that is named but not seen may set any resources.
-    if spec["containers"] and (runtime or not text(fields, "model", "runtime")):
-        spec["containers"][0] = _with_default_resources(spec["containers"][0])
-    inherited = {key: mapping(metadata, key) | mapping(fields, key) for key in ("labels", "annotations")}
-
-    def at(*path: str | int) -> Place:
-        return service.at(*_path_in_service(fields, component, implementation, path))
-
-    pod = ComponentPod(
-        f"the {component}",
-        "component",
-        service.namespace,
-        {"metadata": inherited, "spec": spec},
-        at,
-        owner=service,
-        replicas=_replicas(fields, mode),
-        sidecars=_QUEUE_PROXY if mode == "knative" else None,
-    )
-    pod.component, pod.mode, pod.fields, pod.implementation, pod.runtime = (
-        component,
-        mode,
-        fields,
-        implementation,
-        runtime,
-    )
+        spec = over_runtime(runtime.spec, spec)
+    inherited = runtime.spec if runtime else {}
+    metadata = {
+        key: mapping(inherited, key) | mapping(service.body, "metadata", key) | mapping(fields, key)
+        for key in ("labels", "annotations")
+    }
+    what = f"the {component}" if len(root) == 2 else f"the canary {text(fields, 'name')}".strip()
+    pod = _pod(what, service, root, {"metadata": metadata, "spec": spec}, mode, _replicas(fields, mode))
+    pod.component, pod.implementation, pod.model, pod.served_by = component, implementation, model, runtime
     return pod
 
 
-def _path_in_service(fields: Json, component: str, implementation: str | None, path: KeyPath) -> KeyPath:
+def _workers(head: ComponentPod) -> list[ComponentPod]:
+    """Also gives the head its share of the GPUs."""
+    root, runtime = (*head.root, "workerSpec"), head.served_by
+    fields = mapping(head.fields, "workerSpec")
+    spec = fields | {"containers": [mapping(fields, "containers", 0) | {"name": WORKER_CONTAINER}]}
+    count = 1
+    if runtime:
+        spec = over_runtime(mapping(runtime.spec, "workerSpec"), spec)
+        head.layout = layout = workers.layout(head.spec, spec, runtime.spec)
+        head.spec.update(workers.with_gpus(head.spec, layout.head_gpus))
+        spec, count = workers.with_gpus(spec, layout.worker_gpus), layout.workers
+    template = {"metadata": head.template["metadata"], "spec": spec}
+    pod = _pod("the predictor's worker", head.owner, root, template, head.mode, (count, count))
+    pod.component, pod.model, pod.served_by = head.component, head.model, runtime
+    return [pod] if count else []
+
+
+def _pod(
+    what: str, service: Object, root: KeyPath, template: Json, mode: str, replicas: tuple[int, int | None]
+) -> ComponentPod:
+    def at(*path: str | int) -> Place:
+        own = _path_in_service(pod, path)
+        if pod.runtime and dig(service.body, *own) is None and (theirs := _path_in_runtime(pod, pod.runtime, path)):
+            return pod.runtime.at(*theirs)
+        return service.at(*own)
+
+    sidecars = _QUEUE_PROXY if mode == "knative" else None
+    pod = ComponentPod(
+        what, "component", service.namespace, template, at, owner=service, replicas=replicas, sidecars=sidecars
+    )
+    pod.root, pod.mode, pod.fields = root, mode, mapping(service.body, *root)
+    return pod
+
+
+def _model(fields: Json, implementation: str) -> Model:
+    written = fields[implementation]
+    name = OLD_SHAPES.get(implementation) or text(written, "modelFormat", "name")
+    protocol = text(written, "protocolVersion") or ("v2" if name in _V2_FORMATS or implementation in _V2_SHAPES else "")
+    version, runtime = text(written, "modelFormat", "version"), text(written, "runtime")
+    return Model(name, version, protocol, runtime, isinstance(fields.get("workerSpec"), dict))
+
+
+def _path_in_service(pod: ComponentPod, path: KeyPath) -> KeyPath:
     match path:
-        case ("metadata", "labels" | "annotations" as part, key, *_) if key not in mapping(fields, part):
-            return ("metadata", part, key)
-        case ("spec", "containers", int(index), *rest) if implementation:
-            return ("spec", component, *(("containers", index - 1) if index else (implementation,)), *rest)
-    return ("spec", component, *path[1:])
+        case ("metadata", "labels" | "annotations" as part, key, *_):
+            holder = pod.root[:-1] if pod.is_worker else pod.root
+            is_own = key in mapping(pod.owner.body, *holder, part)
+            return (*holder, part, key) if is_own else ("metadata", part, key)
+        case ("spec", "containers", int(index), *rest) if pod.implementation:
+            return (*pod.root, *(("containers", index - 1) if index else (pod.implementation,)), *rest)
+    return (*pod.root, *path[1:])
+
+
+def _path_in_runtime(pod: ComponentPod, runtime: Object, path: KeyPath) -> KeyPath | None:
+    """Items of merged lists have another index there."""
+    found: KeyPath = ("spec", "workerSpec") if pod.is_worker else ("spec",)
+    for depth, part in enumerate(path[1:], 1):
+        if isinstance(part, int) and (key := MERGE_KEYS.get(str(path[depth - 1]))):
+            wanted = dig(pod.template, *path[: depth + 1], key)
+            part = next((index for index, item in entries(runtime.body, *found) if item.get(key) == wanted), "")
+        found = (*found, part)
+    return found if len(path) > 1 and dig(runtime.body, *found) is not None else None
 
 
 def _replicas(fields: Json, mode: str) -> tuple[int, int | None]:
@@ -145,58 +192,3 @@ def _replicas(fields: Json, mode: str) -> tuple[int, int | None]:
     if type(most) is int and most > 0:
         return least, most
     return least, None if mode == "knative" else max(least, 1)
-
-
-def _runtime(model: Json, namespace: str, runtimes: Runtimes) -> Object | None:
-    """The runtime that is named, or else one in the namespace that volunteers for the format."""
-    if name := text(model, "runtime"):
-        return runtimes.get((namespace, name)) or runtimes.get(("", name))
-    wanted = text(model, "modelFormat", "name")
-    volunteers = (
-        runtime
-        for (home, _), runtime in runtimes.items()
-        if home == namespace
-        for _, served in entries(runtime.body, "spec", "supportedModelFormats")
-        if served.get("name") == wanted and served.get("autoSelect") is True
-    )
-    return next(volunteers, None)
-
-
-def _over_runtime(runtime: Json, spec: Json) -> Json:
-    """The component's own items stay first in each list, so that their paths still lead to the service."""
-    merged = {key: runtime[key] for key in ("affinity", "tolerations", "schedulerName") if key in runtime} | spec
-    if "nodeSelector" in runtime:
-        merged["nodeSelector"] = mapping(runtime, "nodeSelector") | mapping(spec, "nodeSelector")
-    if "volumes" in runtime:
-        merged["volumes"] = _joined(sequence(spec, "volumes"), sequence(runtime, "volumes"), "name")
-    theirs = {text(container, "name"): container for _, container in entries(runtime, "containers")}
-    own = [_over_container(theirs.get(text(each, "name"), {}), each) for each in spec["containers"]]
-    merged["containers"] = _joined(own, list(theirs.values()), "name")
-    return merged
-
-
-def _over_container(theirs: Json, own: Any) -> Any:
-    if not isinstance(own, dict):
-        return own
-    merged = theirs | own
-    sides = {
-        side: mapping(theirs, "resources", side) | mapping(own, "resources", side) for side in ("requests", "limits")
-    }
-    merged["resources"] = mapping(merged, "resources") | sides
-    for field, key in (("env", "name"), ("volumeMounts", "mountPath")):
-        if field in theirs:
-            merged[field] = _joined(sequence(own, field), sequence(theirs, field), key)
-    return merged
-
-
-def _joined(own: list[Any], theirs: list[Any], key: str) -> list[Any]:
-    taken = {text(item, key) for item in own}
-    return own + [item for item in theirs if text(item, key) not in taken]
-
-
-def _with_default_resources(container: Any) -> Any:
-    if not isinstance(container, dict):
-        return container
-    resources = mapping(container, "resources")
-    sides = {side: DEFAULT_RESOURCES | mapping(resources, side) for side in ("requests", "limits")}
-    return container | {"resources": resources | sides}
