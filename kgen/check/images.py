@@ -48,3 +48,5 @@ def uses(scene: Scene) -> Iterator[Use]:
     """The entries of `images`, then every image that something runs."""
     yield from (Use(image.ref, None, ("images", key, "ref")) for key, image in scene.config.images.items())
     yield from (Use(image, pod, path) for pod in scene.pods for image, path in pod.images())
+    if scene.rendered and scene.rendered.katib:
+        yield from (Use(image, None, at) for image, at in scene.rendered.katib.images(scene.objects))

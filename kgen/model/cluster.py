@@ -83,6 +83,13 @@ class Katib(Section):
     """The Katib installation."""
 
     version: Annotated[Version, _version_of("katib")] = parsed(_VERSION, "0.19")
+    config: FilePath | None = optional(
+        "The installed katib-config, bare or in its ConfigMap. Checks read it, and `images` is merged into a copy in "
+        "patches/."
+    )
+    images: dict[str, str] = collection(
+        "The image for an algorithm, an early stopping or a kind of collector, by its name. It needs `config`."
+    )
 
 
 class Cluster(Section):

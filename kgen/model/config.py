@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed, required
 from kgen.model.cluster import Cluster
+from kgen.model.experiments import Experiment
 from kgen.model.gitops import GitOps
 from kgen.model.images import Image, Pin
 from kgen.model.pipelines import Pipeline
@@ -41,6 +42,7 @@ class Config(Section):
     admission_checks: dict[str, AdmissionCheck] = collection("Kueue's AdmissionChecks.")
     inference_services: dict[str, Service] = collection("KServe's InferenceServices.")
     pipelines: dict[str, Pipeline] = collection("Kubeflow pipelines.")
+    experiments: dict[str, Experiment] = collection("Katib's hyperparameter searches.")
     images: dict[str, Image] = collection("Images, with the architectures that they are built for.")
     pin: Pin = parsed("What the output takes from kgen.lock: images' digests, and packages' exact versions.", {})
     manifests: Paths = optional("Files or folders of plain manifests to include. They are checked like the rest.", ())

@@ -18,6 +18,7 @@ from kgen.words import nearest
 
 if TYPE_CHECKING:
     from kgen.lockfile.entries import Lock
+    from kgen.render.katib.installation import Installation
 
 
 class Context:
@@ -34,6 +35,7 @@ class Context:
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key
         self.kueue_configuration: Json | None = None  # the installed one, from cluster.kueue.config
+        self.katib: Installation | None = None  # from cluster.katib.config and cluster.katib.images
 
     @cached_property
     def label(self) -> str:

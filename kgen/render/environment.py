@@ -26,6 +26,7 @@ def render_environment(source: Source, config: Config, *, locked: bool = True) -
     render_scheduler(ctx)
     render_services(ctx)
     include_manifests(ctx)
+    _render_katib(ctx)
     ctx.images.pin_all(ctx.objects)
     _collect_pods(ctx)
     if config.pipelines:
@@ -47,12 +48,25 @@ def _with_lock(source: Source, config: Config) -> Context:
         return ctx
 
 
+def _render_katib(ctx: Context) -> None:
+    if ctx.config.experiments:
+        from kgen.render.katib.experiments import render_experiments
+
+        render_experiments(ctx)
+    if ctx.config.cluster.katib.config or ctx.config.cluster.katib.images:
+        from kgen.render.katib.configuration import render_configuration
+
+        render_configuration(ctx)
+
+
 def _collect_pods(ctx: Context) -> None:
     for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode):
-        if isinstance(pod, ComponentPod) and pod.owner.source is None:
+        if isinstance(pod, ComponentPod) and pod.owner.source is None and len(pod.root) == 2:
             service = ctx.config.inference_services[str(pod.owner.origins[()][1])]
             component = getattr(service, pod.component)
             pod.platforms = component.platform if component else ()
+        elif pod.role == "trial" and pod.owner and pod.owner.source is None:
+            pod.platforms = ctx.config.experiments[str(pod.owner.origins[()][1])].trial.platform
         ctx.pods.append(pod)
 
 

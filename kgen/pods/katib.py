@@ -1,0 +1,115 @@
+"""The pods of a Katib Experiment's trials."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from kgen.findings import KeyPath, Place
+from kgen.objects import Json, Object, dig, entries, mapping, text
+from kgen.pods.pod import Pod
+from kgen.source.manifests import read_manifests
+
+GROUP = "kubeflow.org"
+TEMPLATE = ("spec", "trialTemplate")
+JOB = (*TEMPLATE, "trialSpec")
+COLLECTOR = ("spec", "metricsCollectorSpec", "collector")
+COUNTS = ("maxTrialCount", "parallelTrialCount", "maxFailedTrialCount")  # all that Katib lets an edit change
+DEFAULT_PARALLEL = 3
+PLACEHOLDER = re.compile(r"\$\{trialParameters\.([^{}]+)\}")
+# With these collectors, Katib joins the trial's command with spaces and hands it to a shell.
+WRAPPING = ("StdOut", "File", "TensorFlowEvent")
+
+ConfigMaps = Mapping[tuple[str, str], Object]
+
+
+class Job(NamedTuple):
+    """What an Experiment makes for each trial, with its placeholders still in it."""
+
+    body: Json
+    at: Callable[..., Place]
+
+
+def is_experiment(obj: Object) -> bool:
+    return obj.kind == "Experiment" and obj.group == GROUP
+
+
+def placeholder(name: str) -> str:
+    return f"${{trialParameters.{name}}}"
+
+
+def collector_kind(experiment: Object) -> str:
+    return "StdOut" if dig(experiment.body, *COLLECTOR) is None else text(experiment.body, *COLLECTOR, "kind")
+
+
+def config_maps_in(objects: Iterable[Object]) -> ConfigMaps:
+    return {(obj.namespace, obj.name): obj for obj in objects if obj.kind == "ConfigMap"}
+
+
+def job_of(experiment: Object, config_maps: ConfigMaps) -> Job | None:
+    """The inline template, or else one in a ConfigMap that is at hand and can be read."""
+    if isinstance(body := dig(experiment.body, *JOB), dict):
+        return Job(body, lambda *path: experiment.at(*JOB, *path))
+    named = mapping(experiment.body, *TEMPLATE, "configMap")
+    holder, key = config_maps.get((text(named, "configMapNamespace"), text(named, "configMapName"))), "templatePath"
+    if holder is None:
+        return None
+    found, _ = read_manifests(text(holder.body, "data", text(named, key)), holder.name)
+    return Job(found[0].body, lambda *_: holder.at("data", text(named, key))) if found else None
+
+
+def pod_templates(job: Json) -> Iterator[tuple[KeyPath, int]]:
+    """Where a Job or one of the Training Operator's jobs has pod templates, and how many pods each makes."""
+    counts: dict[KeyPath, Any] = {}
+    if job.get("kind") == "Job" and job.get("apiVersion") == "batch/v1":
+        counts["spec", "template"] = dig(job, "spec", "parallelism")
+    for field in mapping(job, "spec"):
+        for role in mapping(job, "spec", field) if field.endswith("ReplicaSpecs") else ():
+            counts["spec", field, role, "template"] = dig(job, "spec", field, role, "replicas")
+    return ((root, count if type(count) is int else 1) for root, count in counts.items())
+
+
+def trial_pods(experiment: Object, config_maps: ConfigMaps) -> Iterator[Pod]:
+    """The pods of a trial that gets the first value of each parameter.
+
+    The collector is left out: it is added when a pod is created, so no Job's quota counts it.
+    """
+    if job := job_of(experiment, config_maps):
+        job = job._replace(body=_filled(job.body, _first_values(experiment)))
+        yield from (_pod(experiment, job, root, count) for root, count in pod_templates(job.body))
+
+
+def _pod(experiment: Object, job: Job, root: KeyPath, count: int) -> Pod:
+    """Kueue's labels count on the job as they do on its template."""
+    kueue = {k: v for k, v in mapping(job.body, "metadata", "labels").items() if k.startswith("kueue.x-k8s.io/")}
+    metadata = mapping(job.body, *root, "metadata")
+    template = {
+        "metadata": metadata | {"labels": mapping(metadata, "labels") | kueue},
+        "spec": dig(job.body, *root, "spec"),
+    }
+
+    def at(*path: str | int) -> Place:
+        on_job = path[:2] == ("metadata", "labels") and len(path) > 2 and path[2] in kueue
+        return job.at(*path) if on_job else job.at(*root, *path)
+
+    what = "the trial" if len(root) == 2 else f"the trial's {root[2]}"
+    return Pod(what, "trial", experiment.namespace, template, at, owner=experiment, replicas=(count, count))
+
+
+def _first_values(experiment: Object) -> dict[str, str]:
+    spaces = {
+        text(each, "name"): each.get("feasibleSpace") for _, each in entries(experiment.body, "spec", "parameters")
+    }
+    used = entries(experiment.body, *TEMPLATE, "trialParameters")
+    chosen = {text(each, "name"): spaces.get(text(each, "reference")) for _, each in used}
+    return {name: text(space, "list", 0) or text(space, "min") for name, space in chosen.items()}
+
+
+def _filled(value: Any, values: dict[str, str]) -> Any:
+    """With placeholders replaced, but for those in images: no one value stands for all of them."""
+    if isinstance(value, dict):
+        return {key: item if key == "image" else _filled(item, values) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, values) for item in value]
+    return PLACEHOLDER.sub(lambda match: values.get(match[1]) or "1", value) if isinstance(value, str) else value

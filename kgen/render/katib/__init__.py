@@ -1,0 +1,1 @@
+"""Katib: Experiments, and the images in its configuration."""
