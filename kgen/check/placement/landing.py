@@ -1,12 +1,11 @@
-"""Where a pod can run."""
+"""Where a pod can run, in short."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from kgen import names
-from kgen.check.placement.pools import pools
-from kgen.check.placement.selectors import Constraints
+from kgen.check.placement.outlook import Outlook, outlook
 from kgen.check.scene import Scene
 from kgen.pods import Pod
 
@@ -18,10 +17,12 @@ class Landing(NamedTuple):
 
 
 def landing(pod: Pod, scene: Scene) -> Landing:
-    constraints, everything = Constraints.of(pod.spec), scene.derived(pools)
-    asked = [everything[key] for key in pod.platforms] or [pool for pool in everything.values() if pool.is_described]
-    taking = [pool for pool in asked if not pool.refusal(constraints, pod.requests)]
-    labels = [pool.labels for pool in taking or (asked if pod.platforms else ())] or [{}]
-    found = [constraints.values_of(names.ARCH_LABEL, each) for each in labels]
+    return summary(outlook(pod, scene))
+
+
+def summary(seen: Outlook) -> Landing:
+    """A pod that nothing takes has the architectures of the platforms that it names."""
+    labels = [pool.labels for pool in seen.likely or (seen.asked if seen.pinned else ())] or [{}]
+    found = [seen.constraints.values_of(names.ARCH_LABEL, each) for each in labels]
     known = sorted({arch for each in found for arch in each or ()})
-    return Landing(tuple(pool.key for pool in taking), tuple(known), None in found)
+    return Landing(tuple(pool.key for pool in seen.likely if pool.key), tuple(known), None in found)

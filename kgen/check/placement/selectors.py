@@ -95,6 +95,9 @@ class Constraints(NamedTuple):
             for term in self.terms
         )
 
+    def tolerating(self, more: Iterable[Toleration]) -> Constraints:
+        return Constraints(self.selector, self.terms, tuple(dict.fromkeys((*self.tolerations, *more))))
+
     def untolerated(self, taints: Iterable[Taint]) -> Taint | None:
         hard = (taint for taint in taints if taint.effect in ("NoSchedule", "NoExecute"))
         return next((taint for taint in hard if not any(each.tolerates(taint) for each in self.tolerations)), None)
