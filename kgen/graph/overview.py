@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kgen.graph.model import Edge, Graph, Node
 from kgen.model.platforms import Platform
-from kgen.model.queues import QuotaHolder
+from kgen.model.queues import Amounts, QuotaHolder
 from kgen.model.types import Resources
 from kgen.pods.kserve import ComponentPod
 from kgen.render.context import Context
@@ -38,7 +38,7 @@ def _add_holder(graph: Graph, node: Node, holder: QuotaHolder, cohort: str | Non
     if parent:
         graph.edges.append(Edge(parent, identity))
     for platform in platforms_of(holder):
-        parts = {"quota": holder.quota, "borrows": holder.borrow or {}, "lends": holder.lend or {}}
+        parts: dict[str, Amounts] = {"quota": holder.quota, "borrows": holder.borrow or {}, "lends": holder.lend or {}}
         label = "; ".join(f"{what} {_amounts(each[platform])}" for what, each in parts.items() if platform in each)
         graph.edges.append(Edge(identity, f"platform {platform}", label))
 

@@ -1,0 +1,72 @@
+import pytest
+
+
+@pytest.fixture
+def explain(project):
+    project.write(
+        "environments/base.yaml",
+        """
+        namespace: a
+        platforms:
+          gpu: {nodes: 1, labels: {example.com/pool: gpu}, taints: ["gpu:NoSchedule"]}
+        """,
+    )
+    project.env(
+        """
+        extends: ../base.yaml
+        platforms:
+          gpu: {nodes: 4, taints: null}
+        inferenceServices:
+          s:
+            predictor: {platform: gpu, image: "i:1"}
+            patch: {spec: {predictor: {runtimeClassName: nvidia}}}
+        """
+    )
+    return lambda *args: project.run("explain", *args).output
+
+
+def test_a_key_has_its_meaning_its_value_and_each_place(explain):
+    assert explain("platforms.gpu.nodes").splitlines() == [
+        "platforms.gpu.nodes in demo",
+        "  How many nodes there are, or {min, max} for an autoscaled pool.",
+        '  value: "4"',
+        "  set at environments/demo/kgen.yaml:4:16",
+        "   | gpu: {nodes: 4, taints: null}",
+        "  overridden, as set at environments/base.yaml:3:16",
+        '   | gpu: {nodes: 1, labels: {example.com/pool: gpu}, taints: ["gpu:NoSchedule"]}',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("topic", "words"),
+    [
+        ("platforms.gpu.labels.example.com/pool", "set at environments/base.yaml:3"),
+        ("platforms.gpu.taints", "removed at environments/demo/kgen.yaml:4"),
+        ("platforms.gpu.gpuResource", "not set, so it is nvidia.com/gpu"),
+        ("platforms.gpu.nodse", "did you mean nodes?"),
+        ("inferenceServices.s.patch", "runtimeClassName: nvidia"),
+        (
+            "InferenceService/s.spec.predictor.nodeSelector.example.com/pool",
+            "caused at environments/demo/kgen.yaml:7:27",
+        ),
+        ("inferenceservice/a/s:spec.predictor.runtimeClassName", "caused at environments/demo/kgen.yaml:8"),
+        ("InferenceService/s.spec.predictor.containers[0].image", "caused at environments/demo/kgen.yaml:7:39"),
+        ("InferenceService/s.spec.nothing", "has no field spec.nothing"),
+        ("kubernetes.podspec-runtimeclassname", "needed by the predictor of s at environments/demo/kgen.yaml:8"),
+        ("kubernetes.podspec-tolerations", "No pod needs it"),
+        ("nonsense", "there is no"),
+    ],
+)
+def test_topics(explain, topic, words):
+    assert words in explain(topic)
+
+
+def test_a_line_of_a_rendered_file(project, explain):
+    project.run("render")
+    [file] = project.root.glob("environments/demo/rendered/cluster/services/inferenceservice*")
+    line = file.read_text().splitlines().index("    runtimeClassName: nvidia") + 1
+    assert "caused at environments/demo/kgen.yaml:8" in explain(f"{file}:{line}")
+
+
+def test_a_key_has_a_meaning_with_no_environment(project):
+    assert "What it may borrow" in project.run("explain", "queues.any.borrow").stdout
