@@ -12,7 +12,7 @@ from kgen.check.run import run_rules
 from kgen.check.scene import Scene
 from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Problem, error, has_errors, locate, resolve
 from kgen.model.validate import validate
-from kgen.objects import Identity, Object, text
+from kgen.objects import Identity, Json, Object, text
 from kgen.output.layout import lay_out
 from kgen.pods.collect import pods_of
 from kgen.render.context import Context
@@ -79,9 +79,9 @@ def build_all(environments: Sequence[Environment]) -> list[Build]:
     return builds
 
 
-def check_manifests(objects: list[Object], problems: list[Problem]) -> list[Finding]:
-    """Check plain manifests together, with the defaults of an empty kgen.yaml."""
-    config, _, _ = validate({"apiVersion": "kgen/v1"})
+def check_manifests(objects: list[Object], problems: list[Problem], cluster: Json | None = None) -> list[Finding]:
+    """Check plain manifests together, with the defaults of a kgen.yaml that has at most `cluster`."""
+    config, _, _ = validate({"apiVersion": "kgen/v1", "cluster": cluster})
     scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode), config)
     return resolve([*problems, *run_rules(scene)], None)
 
