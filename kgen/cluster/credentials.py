@@ -1,0 +1,124 @@
+"""Finding a cluster and an account as kubectl does."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from kgen.findings import KgenError
+from kgen.objects import text
+from kgen.words import listing
+
+IN_CLUSTER = "in-cluster"
+_TRY_KUBECTL = "check that `kubectl get namespaces` works with the same kubeconfig"
+
+
+class Login(NamedTuple):
+    context: str
+    namespace: str  # for objects that name none
+    configuration: Any  # the client library's
+
+
+def log_in(context: str | None, timeout: float) -> Login:
+    """The named context of the kubeconfig, or its current one; with no kubeconfig, the pod's own account."""
+    from kubernetes.client import Configuration
+
+    configuration = Configuration()
+    paths = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    files = [os.path.expanduser(path) for path in paths.split(os.pathsep)]
+    if files := [file for file in files if os.path.isfile(file) and os.path.getsize(file)]:
+        return _from_kubeconfig(files, context, configuration, timeout)
+    if context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
+        return _from_pod(configuration)
+    wanted = f", so no context {context}" if context else ""
+    raise KgenError(f"there is no kubeconfig at {paths}{wanted}", "point KUBECONFIG at the cluster's kubeconfig")
+
+
+def _from_kubeconfig(files: list[str], context: str | None, configuration: Any, timeout: float) -> Login:
+    from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
+
+    try:
+        merger = KubeConfigMerger(os.pathsep.join(files))
+        contexts, clusters = (
+            {n.value["name"]: n.value for n in merger.config.value[k]} for k in ("contexts", "clusters")
+        )
+    except Exception as cause:  # the library lets through whatever a malformed file causes, and YAML's errors quote it
+        raise KgenError(f"{listing(files, 'or')} is not a readable kubeconfig", _TRY_KUBECTL) from cause
+    # The library takes the last file's current context, and kubectl the first's.
+    name = context or next(filter(None, (text(each, "current-context") for each in merger.config_files.values())), "")
+    if name not in contexts:
+        message = f"the kubeconfig has no context {name}" if name else "the kubeconfig has no current context"
+        raise KgenError(message, f"it has {listing(map(str, contexts)) or 'none'}; see `kubectl config get-contexts`")
+
+    def load() -> None:
+        options = {"config_base_path": None, "config_persister": merger.save_changes}  # a refreshed token is kept
+        KubeConfigLoader(merger.config, name, **options).load_and_set(configuration)
+
+    _watched(load, f"cannot use the context {name}", timeout)
+    entry = clusters[text(contexts[name], "context", "cluster")]
+    if not text(entry, "cluster", "server"):
+        raise KgenError(f"the cluster of the context {name} has no server", _TRY_KUBECTL)
+    configuration.proxy = text(entry, "cluster", "proxy-url") or _proxy_for(configuration.host)
+    return Login(name, text(contexts[name], "context", "namespace") or "default", configuration)
+
+
+def _from_pod(configuration: Any) -> Login:
+    from kubernetes.config import ConfigException, incluster_config
+
+    try:
+        incluster_config.load_incluster_config(configuration)
+    except ConfigException as cause:
+        raise KgenError(
+            f"cannot use the pod's service account: {cause}", "mount its token, or set KUBECONFIG"
+        ) from cause
+    file = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace")
+    configuration.proxy = _proxy_for(configuration.host)
+    return Login(IN_CLUSTER, file.read_text().strip() if file.is_file() else "default", configuration)
+
+
+def _proxy_for(server: str) -> str | None:
+    """By HTTPS_PROXY and NO_PROXY. As in Go, loopback never has one."""
+    from urllib.request import getproxies, proxy_bypass
+
+    url = urlsplit(server)
+    if url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.netloc):
+        return None
+    return getproxies().get(url.scheme)
+
+
+class _Complaints(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(f"its credential plugin failed: {record.getMessage()}")
+
+
+def _watched(load: Callable[[], None], failure: str, timeout: float) -> None:
+    """The library waits for a credential plugin for ever, and if that fails, logs it and goes on as nobody."""
+    complaints = _Complaints()
+
+    def run() -> None:
+        try:
+            load()
+        except Exception as cause:
+            complaints.messages.append(str(cause))
+
+    thread = threading.Thread(target=run, daemon=True)
+    logging.root.addHandler(complaints)
+    try:
+        thread.start()
+        thread.join(None if sys.stdout.isatty() else timeout)  # at a terminal, the plugin may be asking for a password
+    finally:
+        logging.root.removeHandler(complaints)
+    if thread.is_alive():
+        raise KgenError(f"{failure}: its credential plugin gave no answer in {timeout:g} s", _TRY_KUBECTL)
+    if complaints.messages:
+        raise KgenError(f"{failure}: {complaints.messages[0]}", _TRY_KUBECTL)

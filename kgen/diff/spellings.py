@@ -1,0 +1,77 @@
+"""Upstream's several ways to write one thing. Each function returns a new body, and leaves its argument alone."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from typing import Any
+
+from kgen.objects import Json, entries, mapping, sequence, text
+from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, MAIN_CONTAINER, MODE_ANNOTATION, OLD_SHAPES
+
+KUEUE = "kueue.x-k8s.io"
+# A field, and the names that an older manifest may have applied it under.
+ALIASES = {"model": tuple(OLD_SHAPES), "cohortName": ("cohort",), "cohort": ("cohortName",), "data": ("stringData",)}
+
+_MODES = {"Serverless": "Knative", "RawDeployment": "Standard"}
+_V2_ONLY = ("triton", "onnx")  # old shapes to which KServe's webhook gives that protocol
+_STOP_SEARCH = {"whenCanBorrow": "Borrow", "whenCanPreempt": "Preempt"}  # v1beta2 says MayStopSearch for both
+
+
+def kind_of(body: Json) -> tuple[str, str]:
+    """Its group and its kind."""
+    return text(body, "apiVersion").rpartition("/")[0], text(body, "kind")
+
+
+def respell(body: Json, api_version: str) -> Json:
+    """The body as the cluster would give it back, when asked for `api_version`."""
+    kind = kind_of(body)
+    if kind == ("serving.kserve.io", "InferenceService"):
+        return _service(body)
+    if kind == (KUEUE, "ClusterQueue") and isinstance(body.get("spec"), dict):
+        return body | {"spec": _cluster_queue(body["spec"], old=api_version.endswith("/v1beta1"))}
+    return _secret(body) if kind == ("", "Secret") else body
+
+
+def _service(body: Json) -> Json:
+    if spec := mapping(body, "spec"):
+        body = body | {"spec": spec | {key: _component(spec[key]) for key in COMPONENTS if mapping(spec, key)}}
+    if mode := _MODES.get(text(body, "metadata", "annotations", MODE_ANNOTATION)):
+        annotations = body["metadata"]["annotations"] | {MODE_ANNOTATION: mode}
+        body = body | {"metadata": body["metadata"] | {"annotations": annotations}}
+    return body
+
+
+def _component(fields: Json) -> Json:
+    for shape in OLD_SHAPES.keys() & fields.keys():
+        if isinstance(fields[shape], dict) and not fields.get("model"):
+            protocol = {"protocolVersion": "v2"} if shape in _V2_ONLY else {}
+            model = {"modelFormat": {"name": OLD_SHAPES[shape]}} | protocol | fields[shape]
+            return {key: value for key, value in fields.items() if key != shape} | {"model": model}
+    first = mapping(fields, "containers", 0)
+    if first and not first.get("name") and not any(key in fields for key in IMPLEMENTATIONS):
+        return fields | {"containers": [first | {"name": MAIN_CONTAINER}, *fields["containers"][1:]]}
+    return fields
+
+
+def _cluster_queue(spec: Json, *, old: bool) -> Json:
+    theirs, ours = ("cohortName", "cohort") if old else ("cohort", "cohortName")
+    spec = {ours if key == theirs else key: value for key, value in spec.items()}
+    if checks := sequence(spec, "admissionChecks"):
+        del spec["admissionChecks"]
+        rules = [rule for _, rule in entries(spec, "admissionChecksStrategy", "admissionChecks")]
+        spec["admissionChecksStrategy"] = {"admissionChecks": rules + [{"name": name} for name in checks]}
+    if fungibility := mapping(spec, "flavorFungibility"):
+        stops = {key: "MayStopSearch" for key, value in _STOP_SEARCH.items() if fungibility.get(key) == value}
+        spec["flavorFungibility"] = fungibility | stops
+    return spec
+
+
+def _secret(body: Json) -> Json:
+    """The server folds stringData into data."""
+    written = {key: _base64(value) for key, value in mapping(body, "stringData").items()}
+    data = {key: "".join(str(value).split()) for key, value in mapping(body, "data").items()} | written
+    return {key: value for key, value in body.items() if key != "stringData"} | {"data": data}
+
+
+def _base64(value: Any) -> str:
+    return b64encode(str(value).encode(errors="replace")).decode()
