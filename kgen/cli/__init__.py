@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kgen.cli import check, graph, init, render
+from kgen.cli import check, explain, fit, graph, init, render, schemas
 from kgen.cli.console import reporting_failures, say
 
 app = typer.Typer(
@@ -36,8 +36,9 @@ def kgen(
     """Turn one YAML into Kueue queues, KServe services, Knative flags and KFP pipelines that the cluster runs."""
 
 
-for command in (render.render, check.check, graph.graph, init.init):
+for command in (render.render, check.check, explain.explain, fit.fit, graph.graph, init.init):
     app.command()(reporting_failures(command))
+app.add_typer(schemas.app)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from kgen.check.placement.cohorts import Holder, link
 from kgen.check.placement.installation import GROUP, NAMESPACE_LABEL, Installation
-from kgen.check.placement.pools import Pool, pools
+from kgen.check.placement.pools import ONE, Pool, pools
 from kgen.check.placement.selectors import Term, clash, label_selector, taints_in, tolerations_in
 from kgen.check.scene import Scene
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
@@ -117,6 +117,23 @@ class Queues:
         if (name, pod.namespace) not in self._routes:
             self._routes[name, pod.namespace] = self._route(name, pod.namespace)
         return self._routes[name, pod.namespace]
+
+    def fragmenting(self) -> dict[Pool, ClusterQueue]:
+        """Pools where a preemption can free GPUs on different nodes, each with a queue that can preempt there.
+
+        An autoscaler answers a stuck pod with a new node, and a single node has nothing to split between.
+        """
+        found: dict[Pool, ClusterQueue] = {}
+        for queue in self.cluster.values():
+            for flavor in queue.flavors if queue.can_preempt else ():
+                pool = flavor.pool
+                if flavor.topology or pool is None or pool.least != pool.most or (pool.most or 0) < 2:
+                    continue
+                slot = (flavor.name, pool.platform.gpu_resource)
+                amounts = (pool.room(slot[1]) or ONE, queue.potential(slot))
+                if slot in queue.rows and all(amount is None or amount > ONE for amount in amounts):
+                    found.setdefault(pool, queue)
+        return found
 
     def _route(self, name: str, namespace: str) -> Route:
         if clash(self.installation.managed, self.namespace_labels(namespace)):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kgen.check.placement.load import Load, admissible, is_one_to_a_node, places, promises
 from kgen.check.placement.outlook import Outlook
 from kgen.check.placement.phrases import amount_of, figure
-from kgen.check.placement.pools import ONE, pools
+from kgen.check.placement.pools import pools
 from kgen.check.placement.queues import Queues
 from kgen.check.placement.rollout import surge
 from kgen.check.registry import for_scene
@@ -66,26 +66,16 @@ def unknown_capacity_is_noted(scene: Scene) -> Iterator[Problem]:
 
 @for_scene
 def gpus_cannot_fragment(scene: Scene) -> Iterator[Problem]:
-    """An autoscaler answers a stuck pod with a new node, and one node has nothing to split between."""
-    reported = set()
-    for queue in scene.derived(Queues).cluster.values():
-        for flavor in queue.flavors if queue.can_preempt else ():
-            pool = flavor.pool
-            if flavor.topology or pool is None or pool in reported or pool.least != pool.most or (pool.most or 0) < 2:
-                continue
-            gpu = pool.platform.gpu_resource
-            each, most = pool.node.get(gpu), queue.potential((flavor.name, gpu))
-            if each and each > ONE and gpu in queue.covered and (most is None or most > ONE):
-                reported.add(pool)
-                message = (
-                    f"GPUs can fragment on {pool.key}: {queue.name} preempts by quota alone, so the GPUs that it frees "
-                    f"may be on different nodes, and a pod that needs 2 or more then stays Pending"
-                )
-                help = "set topology: node, so that Kueue frees room on one node; it cannot be taken back"
-                if pool.platform.scheduler == "binpack":
-                    help += "; bin-packing only makes this rarer"
-                why = (f"{queue.name} can preempt", queue.obj.at("spec", "preemption"))
-                yield warning("capacity/gpus-can-fragment", pool.at("topology"), message, help, why)
+    for pool, queue in scene.derived(Queues).fragmenting().items():
+        message = (
+            f"GPUs can fragment on {pool.key}: {queue.name} preempts by quota alone, so the GPUs that it frees "
+            f"may be on different nodes, and a pod that needs 2 or more then stays Pending"
+        )
+        help = "set topology: node, so that Kueue frees room on one node; it cannot be taken back"
+        if pool.platform.scheduler == "binpack":
+            help += "; bin-packing only makes this rarer"
+        why = (f"{queue.name} can preempt", queue.obj.at("spec", "preemption"))
+        yield warning("capacity/gpus-can-fragment", pool.at("topology"), message, help, why)
 
 
 def _too_many(pod: Pod, seen: Outlook, room: int, *, apart: bool) -> Problem:

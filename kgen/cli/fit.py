@@ -1,0 +1,42 @@
+"""`kgen fit`."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from kgen.cli.console import Environments, show_findings, wants_colour, write
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def fit(
+    environments: Environments = None,
+    format: Annotated[Format, typer.Option(help="A picture, or the figures behind it.")] = Format.text,
+) -> None:
+    """Show what each platform has promised and has free, how many of each pod fit on a node, and what is stranded.
+
+    Example: kgen fit env/prod
+    """
+    from kgen.build import build_all, findings_of
+    from kgen.fit.survey import survey
+    from kgen.report.fit_json import surveys_as_json
+    from kgen.report.fit_text import ASCII, surveys_as_text
+    from kgen.source.discovery import find
+
+    builds = build_all(find(environments or []))
+    errors = [finding for finding in findings_of(builds) if finding.severity == "error"]
+    show_findings(errors)
+    surveys = [survey(build.environment.name, build.scene) for build in builds if build.scene]
+    if format is Format.json:
+        write(surveys_as_json(surveys))
+    elif surveys:
+        picture = surveys_as_text(surveys, colour=wants_colour(sys.stdout))
+        write(picture if "utf" in (sys.stdout.encoding or "utf-8").lower() else picture.translate(ASCII))
+    raise typer.Exit(int(bool(errors)))

@@ -1,0 +1,1 @@
+"""What each platform has promised, what is free, and how pods fit on its nodes."""

@@ -1,0 +1,131 @@
+"""The figures of `kgen fit`, from the same verdicts as the rules."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kgen import names
+from kgen.check.placement.load import Load, promises
+from kgen.check.placement.outlook import Outlook, Planner
+from kgen.check.placement.pools import Pool
+from kgen.check.placement.queues import Queues
+from kgen.check.scene import Scene
+from kgen.pods import Pod
+from kgen.pods.kserve import ComponentPod
+from kgen.pods.pod import Amounts
+from kgen.quantity import ZERO, Quantity
+
+
+class Balance(NamedTuple):
+    """One resource of one platform."""
+
+    resource: str
+    capacity: Quantity | None  # at the most nodes; None is unknown
+    services: Quantity  # held outside any queue, at the least replicas
+    shares: dict[str, Quantity]  # nominal quota, by "Kind/name" of its queue or cohort
+
+    @property
+    def quota(self) -> Quantity:
+        return sum(self.shares.values(), ZERO)
+
+    @property
+    def free(self) -> Quantity | None:
+        """Below zero when more is promised than there is."""
+        return None if self.capacity is None else self.capacity - self.services - self.quota
+
+
+class Shape(NamedTuple):
+    """Pods of one size, on a node that has nothing else."""
+
+    requests: Amounts
+    pods: list[Pod]
+    per_node: int | None  # None is unknown
+    limited_by: str | None
+    stranded: Amounts  # what the node has left once it takes no more of them
+
+
+class PlatformFit(NamedTuple):
+    pool: Pool
+    balances: list[Balance]  # the main resource first
+    shapes: list[Shape]  # the largest first
+    can_fragment: bool
+
+
+class Survey(NamedTuple):
+    environment: str
+    platforms: list[PlatformFit]
+    unplaced: list[Pod]  # no platform takes them, or their queue never admits them
+
+
+def survey(environment: str, scene: Scene) -> Survey:
+    planner = scene.derived(Planner)
+    alike: dict[Outlook, list[Pod]] = {}
+    for pod in scene.pods:
+        alike.setdefault(planner.outlook(pod), []).append(pod)
+    sizes: dict[Pool, dict[frozenset[tuple[str, Quantity]], list[Pod]]] = {}
+    for seen, pods in alike.items():
+        too_small = [pool for pool, why in seen.refusals.items() if seen.pinned and why and why.reason == "size"]
+        for pool in (*seen.likely, *too_small):
+            sizes.setdefault(pool, {}).setdefault(frozenset(seen.requests.items()), []).extend(pods)
+    held, at_risk = _outside_queues(scene), scene.derived(Queues).fragmenting()
+    platforms = []
+    for pool in planner.pools.values():
+        balances = _balances(pool, held.get(pool, {}), scene)
+        shapes = [_shape(pool, pods) for pods in sizes.get(pool, {}).values()]
+        shapes.sort(key=lambda shape: (shape.per_node is None, shape.per_node or 0))
+        platforms.append(PlatformFit(pool, balances, shapes, pool in at_risk))
+    unplaced = [pod for seen, pods in alike.items() if not _runs(seen) or not planner.described for pod in pods]
+    return Survey(environment, platforms, unplaced)
+
+
+def title(pod: Pod) -> str:
+    """`cifar10 predictor`, `embeddings embed`, `Job backup`."""
+    if isinstance(pod, ComponentPod):
+        return f"{pod.owner.name} {pod.component}"
+    if pod.role == "step":
+        return f"{pod.at().path[1]} {pod.what.removeprefix('the step ')}"
+    return f"{pod.owner.name} trial" if pod.role == "trial" and pod.owner else pod.what.removeprefix("the ")
+
+
+def in_order(resources: set[str], pool: Pool) -> list[str]:
+    """GPUs and other devices, then cpu, memory and the rest."""
+    rank = {pool.platform.gpu_resource: 0, "cpu": 2, "memory": 3}
+    return sorted(resources, key=lambda name: (rank.get(name, 1 if names.is_extended_resource(name) else 4), name))
+
+
+def _runs(seen: Outlook) -> bool:
+    return bool(seen.taking) and not (seen.admission and seen.admission.uncovered)
+
+
+def _outside_queues(scene: Scene) -> dict[Pool, Amounts]:
+    """A service in a queue lives on that queue's quota, so counting it too would count it twice."""
+    held: dict[Pool, Amounts] = {}
+    for seen, pods in scene.derived(Load).pods.items():
+        if len(seen.taking) == 1 and not seen.admission:
+            amounts, least = held.setdefault(seen.taking[0], {}), sum(max(pod.replicas[0], 0) for pod in pods)
+            amounts |= {name: amounts.get(name, ZERO) + amount * least for name, amount in seen.requests.items()}
+    return held
+
+
+def _balances(pool: Pool, held: Amounts, scene: Scene) -> list[Balance]:
+    promised = scene.derived(promises).get(pool.flavor, {})
+    return [
+        Balance(
+            name,
+            pool.capacity(name),
+            held.get(name, ZERO),
+            {f"{each.obj.kind}/{each.name}": amount for each, amount in promised.get(name, {}).items() if each.obj},
+        )
+        for name in in_order({*(name for name, amount in pool.node.items() if amount), *promised, *held}, pool)
+    ]
+
+
+def _shape(pool: Pool, pods: list[Pod]) -> Shape:
+    requests = {name: pods[0].requests[name] for name in in_order(set(pods[0].requests), pool)}
+    count = pool.per_node(requests)
+    if count is None:
+        return Shape(requests, pods, None, None, {})
+    rooms = {name: room for name in requests if (room := pool.room(name)) is not None and requests[name] > ZERO}
+    limit = next((name for name, room in rooms.items() if room // requests[name] == count), "pods")
+    left = {name: pool.node[name] - requests.get(name, ZERO) * count for name in in_order(set(pool.node), pool)}
+    return Shape(requests, pods, count, limit, {name: n for name, n in left.items() if n and name != "pods"})

@@ -1,0 +1,58 @@
+"""`kgen fit` for programs. Amounts are Kubernetes quantities, and null is unknown."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from kgen.fit.survey import PlatformFit, Shape, Survey, title
+from kgen.objects import Json
+from kgen.pods import Pod
+
+
+def surveys_as_json(surveys: Sequence[Survey]) -> str:
+    environments = [
+        {
+            "name": survey.environment,
+            "platforms": [_platform(platform) for platform in survey.platforms],
+            "unplaced": [_pod(pod) | {"requests": pod.requests} for pod in survey.unplaced],
+        }
+        for survey in surveys
+    ]
+    return json.dumps({"environments": environments}, indent=2, default=str) + "\n"
+
+
+def _platform(fit: PlatformFit) -> Json:
+    pool = fit.pool
+    return {
+        "name": pool.key,
+        "nodes": {"min": pool.least, "max": pool.most},
+        "canFragment": fit.can_fragment,
+        "resources": {
+            balance.resource: {
+                "perNode": pool.room(balance.resource),
+                "capacity": balance.capacity,
+                "services": balance.services,
+                "quota": balance.quota,
+                "free": balance.free,
+                "quotaBy": balance.shares,
+            }
+            for balance in fit.balances
+        },
+        "pods": [_pod(pod) | _shape(shape, pool.most) for shape in fit.shapes for pod in shape.pods],
+    }
+
+
+def _pod(pod: Pod) -> Json:
+    least, most = pod.replicas
+    return {"name": title(pod), "namespace": pod.namespace, "role": pod.role, "replicas": {"min": least, "max": most}}
+
+
+def _shape(shape: Shape, nodes: int | None) -> Json:
+    return {
+        "requests": shape.requests,
+        "perNode": shape.per_node,
+        "total": None if shape.per_node is None or nodes is None else shape.per_node * nodes,
+        "limitedBy": shape.limited_by,
+        "stranded": shape.stranded,
+    }
