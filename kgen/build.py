@@ -6,10 +6,15 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
 
+from kgen.check.ignore import silence
 from kgen.check.run import run_rules
 from kgen.check.scene import Scene
+from kgen.check.schemas.folder import nearest_folder
+from kgen.check.schemas.run import check_schemas, without_repeats
 from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Problem, error, has_errors, locate, resolve
 from kgen.model.validate import validate
 from kgen.objects import Identity, Json, Object, text
@@ -25,16 +30,45 @@ from kgen.words import nearest
 _INDEPENDENT = ("inferenceServices", "pipelines", "experiments", "ignore", "gitops")
 
 
+class Validation(NamedTuple):
+    """How objects are checked against schemas."""
+
+    schemas: Path | None = None  # by default the nearest schemas/ folder
+    kubeconform: bool = False
+
+    def problems(self, objects: list[Object], folder: Path | None) -> list[Problem]:
+        problems = check_schemas(objects, folder)
+        if self.kubeconform:
+            from kgen.check.kubeconform import run_kubeconform
+
+            problems += run_kubeconform(objects, folder)
+        return problems
+
+
+DEFAULT_VALIDATION = Validation()
+
+
 class Build:
     """An environment, rendered in memory and checked. Bad input gives findings, never an exception."""
 
-    def __init__(self, environment: Environment, *, check: bool = True, locked: bool = True) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        *,
+        check: bool = True,
+        locked: bool = True,
+        validation: Validation = DEFAULT_VALIDATION,
+    ) -> None:
         """With `locked=False`, as if there were no kgen.lock."""
         self.environment = environment
         self.source: Source | None = None  # None when the files could not be read
         self.scene: Scene | None = None
         self.problems: list[Problem] = []
         self._rendered: Context | None = None
+        self._validation = validation
+        self._schemas: Path | None = None
+        self._silenceable: set[int] = set()  # the ids of the problems that were found in finished output
+        self._fully_checked = False
         try:
             self.source = source = Source(environment)
         except Invalid as invalid:
@@ -45,7 +79,10 @@ class Build:
         self.scene = Scene(ctx.objects, ctx.pods, config, ctx)
         later = list(ctx.problems)
         if check and all(path[0] in _INDEPENDENT for path in removed):
-            later += run_rules(self.scene)
+            self._schemas = validation.schemas or nearest_folder(environment.folder)
+            found = run_rules(self.scene) + validation.problems([*self.objects, *ctx.controllers], self._schemas)
+            self._silenceable, self._fully_checked = set(map(id, found)), not removed
+            later += found
         self.problems = [*source.problems, *mistakes, *_without_consequences(later, removed)]
 
     @property
@@ -55,7 +92,10 @@ class Build:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return resolve(self.problems, self.source)
+        problems = self.problems
+        if self.source and self.scene and (entries := self.scene.config.ignore):
+            problems = silence(problems, entries, self.source, is_fatal=self._is_fatal, was_checked=self._was_checked)
+        return resolve(without_repeats(problems, self.source), self.source)
 
     @property
     def ok(self) -> bool:
@@ -70,20 +110,39 @@ class Build:
     def locate(self, at: At) -> Location:
         return locate(at, self.source)
 
+    def _is_fatal(self, problem: Problem) -> bool:
+        return problem.severity == "error" and id(problem) not in self._silenceable
 
-def build_all(environments: Sequence[Environment]) -> list[Build]:
+    def _was_checked(self, code: str) -> bool:
+        if code == "schema/kubeconform" and not self._validation.kubeconform:
+            return False
+        return self._fully_checked and (self._schemas is not None or not code.startswith("schema/"))
+
+
+def build_all(environments: Sequence[Environment], validation: Validation = DEFAULT_VALIDATION) -> list[Build]:
     """Build each environment, and check it against all that share its cluster, whether they were named or not."""
     with paused_collector():
-        builds = [Build(environment) for environment in environments]
+        builds = [Build(environment, validation=validation) for environment in environments]
         _refuse_shared_objects([*builds, *_neighbours(builds)], builds)
     return builds
 
 
-def check_manifests(objects: list[Object], problems: list[Problem], cluster: Json | None = None) -> list[Finding]:
+def check_manifests(
+    objects: list[Object],
+    problems: list[Problem],
+    cluster: Json | None = None,
+    validation: Validation = DEFAULT_VALIDATION,
+) -> list[Finding]:
     """Check plain manifests together, with the defaults of a kgen.yaml that has at most `cluster`."""
     config, _, _ = validate({"apiVersion": "kgen/v1", "cluster": cluster})
     scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode), config)
-    return resolve([*problems, *run_rules(scene)], None)
+    nearest_to = cache(nearest_folder)
+    by_schemas: dict[Path | None, list[Object]] = {}
+    for obj in objects:
+        home = Path(getattr(obj.source, "name", "")).parent
+        by_schemas.setdefault(validation.schemas or nearest_to(home) or nearest_to(Path()), []).append(obj)
+    found = [problem for folder, members in by_schemas.items() for problem in validation.problems(members, folder)]
+    return resolve(without_repeats([*problems, *run_rules(scene), *found], None), None)
 
 
 def findings_of(builds: Sequence[Build]) -> list[Finding]:

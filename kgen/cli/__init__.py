@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kgen.cli import check, explain, fit, graph, init, render, schemas
+from kgen.cli import check, explain, fit, graph, import_, init, render, schemas
 from kgen.cli.console import reporting_failures, say
 
 app = typer.Typer(
@@ -38,6 +38,7 @@ def kgen(
 
 for command in (render.render, check.check, explain.explain, fit.fit, graph.graph, init.init):
     app.command()(reporting_failures(command))
+app.command("import")(reporting_failures(import_.import_))
 app.add_typer(schemas.app)
 
 

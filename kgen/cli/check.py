@@ -8,14 +8,16 @@ from typing import Annotated
 
 import typer
 
-from kgen.cli.console import wants_colour, write
-from kgen.report.json import findings_as_json
+from kgen.cli.console import Schemas, wants_colour, write
+from kgen.findings import Finding
 from kgen.report.text import findings_as_text, tally
 
 
 class Format(StrEnum):
     text = "text"
     json = "json"
+    github = "github"
+    sarif = "sarif"
 
 
 def check(
@@ -29,21 +31,42 @@ def check(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="How to print the findings.")] = Format.text,
+    schemas: Schemas = None,
+    kubeconform: Annotated[bool, typer.Option("--kubeconform", help="Run your kubeconform on the output too.")] = False,
 ) -> None:
     """Say what the cluster would refuse, drop or never schedule.
 
     Example: kgen check env/prod --format json
     """
-    from kgen.build import build_all, check_manifests, findings_of
+    from kgen.build import Validation, build_all, check_manifests, findings_of
+    from kgen.check.schemas.folder import named_folder
     from kgen.source.targets import find_targets, read_plain
 
-    targets = find_targets(paths or [])
-    findings = findings_of(build_all(targets.environments))
+    if kubeconform:
+        from kgen.check.kubeconform import find_kubeconform
+
+        find_kubeconform()
+    validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])
+    findings = findings_of(build_all(targets.environments, validation))
     if targets.named or targets.found or targets.standard_input:
-        findings += check_manifests(*read_plain(targets, sys.stdin.buffer.read() if targets.standard_input else None))
-    if format is Format.json:
-        write(findings_as_json(findings))
-    else:
-        write(f"{findings_as_text(findings, colour=wants_colour(sys.stdout))}{tally(findings)}\n")
+        piped = sys.stdin.buffer.read() if targets.standard_input else None
+        findings = list(dict.fromkeys(findings + check_manifests(*read_plain(targets, piped), validation=validation)))
+    write(_formatted(findings, format))
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(int(any(finding.severity in failing for finding in findings)))
+
+
+def _formatted(findings: list[Finding], format: Format) -> str:
+    if format is Format.json:
+        from kgen.report.json import findings_as_json
+
+        return findings_as_json(findings)
+    if format is Format.sarif:
+        from kgen.report.sarif import findings_as_sarif
+
+        return findings_as_sarif(findings)
+    if format is Format.github:
+        from kgen.report.github import findings_as_github
+
+        return f"{findings_as_github(findings)}{tally(findings)}\n"
+    return f"{findings_as_text(findings, colour=wants_colour(sys.stdout))}{tally(findings)}\n"

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
@@ -33,6 +34,10 @@ Environments = Annotated[
         help="Folders, files or names of environments. By default all of them.",
         autocompletion=complete_environment,
     ),
+]
+Schemas = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The folder of schemas. By default the nearest schemas/ above the input."),
 ]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kgen.cli.console import Environments, complain, say, show_findings
+from kgen.cli.console import Environments, Schemas, complain, say, show_findings
 from kgen.source.discovery import find
 from kgen.source.files import display
 from kgen.words import counted
@@ -26,18 +26,20 @@ def render(
     allow_removal: Annotated[
         bool, typer.Option("--allow-removal", help="Go on even if most of the objects rendered before would go.")
     ] = False,
+    schemas: Schemas = None,
 ) -> None:
     """Validate environments, then write each one's rendered/ folder.
 
     Example: kgen render env/prod
     """
-    from kgen.build import build_all, findings_of
+    from kgen.build import Validation, build_all, findings_of
+    from kgen.check.schemas.folder import named_folder
     from kgen.output.plan import plan
     from kgen.output.writer import locked, write
 
     found = find(environments or [])
     with locked([environment.folder for environment in found]):
-        builds = build_all(found)
+        builds = build_all(found, Validation(schemas and named_folder(schemas)))
         show_findings(findings_of(builds))
         if not all(build.ok for build in builds):
             raise typer.Exit(1)

@@ -31,6 +31,7 @@ class Context:
         self.images = Images(config, lock)
         self.objects: list[Object] = []  # for cluster/, and external ones
         self.files: list[File] = []  # the rest of rendered/
+        self.controllers: list[Object] = []  # those of gitops/, which are checked against their schemas
         self.pods: list[Pod] = []
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key

@@ -68,9 +68,11 @@ def _object(ctx: Context, gitops: GitOps, api_version: str, kind: str, name: str
     obj = ctx.make(api_version, kind, gitops, _AT, {"spec": spec}, name=name, namespace=gitops.namespace or home)
     metadata = obj.body["metadata"]
     labels = metadata.get("labels")
-    return obj.body | {
+    obj.body = obj.body | {
         "metadata": metadata | {"labels": (labels if isinstance(labels, dict) else {}) | owner_labels(ctx.label)}
     }
+    ctx.controllers.append(obj)
+    return obj.body
 
 
 def _name(ctx: Context, gitops: GitOps) -> str:

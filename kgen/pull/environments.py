@@ -1,0 +1,48 @@
+"""What the environments say about where to pull from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kgen.findings import Invalid, KgenError, Problem, resolve
+from kgen.model.config import Config
+from kgen.model.validate import validate
+from kgen.pull.releases import ARGO_CD, FLUX, Release, releases_of
+from kgen.source.discovery import Environment
+from kgen.source.layers import Source
+from kgen.words import listing
+
+
+def releases_for(environments: Sequence[Environment]) -> list[Release]:
+    """Each system's releases, the oldest first. With no environment, the default versions of everything."""
+    configs = [_config(environment) for environment in environments] or [validate({"apiVersion": "kgen/v1"})[0]]
+    releases = {release for config in configs for release in releases_of(config)}
+    return sorted(releases if environments else releases | {ARGO_CD, FLUX})
+
+
+def context_for(environments: Sequence[Environment]) -> str | None:
+    """The kubeconfig context that the environments name, if they name one."""
+    contexts = sorted({_config(environment).cluster.context or "" for environment in environments} - {""})
+    if len(contexts) > 1:
+        raise KgenError(f"the environments name several clusters: {listing(contexts)}", "choose one with --context")
+    return contexts[0] if contexts else None
+
+
+def _config(environment: Environment) -> Config:
+    """Only a mistake under `cluster` could change what is pulled."""
+    problems: Sequence[Problem]
+    try:
+        source = Source(environment)
+    except Invalid as invalid:
+        problems, located = invalid.problems, None
+    else:
+        config, mistakes, _ = validate(source.data)
+        problems, located = [each for each in mistakes if _is_under_cluster(each)], source
+        if not problems:
+            return config
+    first = resolve(problems, located)[0]
+    raise KgenError(f"cannot tell what {environment.name} runs: {first.location}: {first.message}", first.help)
+
+
+def _is_under_cluster(problem: Problem) -> bool:
+    return getattr(problem.at, "path", problem.at)[:1] == ("cluster",)
