@@ -50,6 +50,9 @@ class KServe(Section):
 
     version: Annotated[Version, _version_of("kserve")] = parsed(_VERSION, "0.20")
     mode: Mode = optional("How services are deployed, unless they say otherwise.", "knative")
+    uri_schemes: tuple[str, ...] = optional(
+        "Further schemes of model URIs, such as mlflow, which installed ClusterStorageContainers fetch.", ()
+    )
     annotate_mode: bool = optional(
         "Write the mode annotation on every service. With false, only those that give their own `mode` get it, and "
         "`mode` here says what KServe's default is.",

@@ -65,6 +65,10 @@ class ComponentPod(Pod):
         """False when a runtime that kgen cannot see may add any container, volume or amount."""
         return self.model is None or self.served_by is not None
 
+    def writes(self, *path: str | int) -> bool:
+        """Whether the service itself has the field at this path of the pod, rather than a runtime or a default."""
+        return dig(self.owner.body, *_path_in_service(self, path)) is not None
+
 
 def is_service(obj: Object) -> bool:
     return obj.body.get("kind") == "InferenceService" and obj.group == GROUP
