@@ -1,0 +1,149 @@
+"""Which objects are imported, and each without what servers, controllers and kgen itself wrote on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from kgen import names
+from kgen.adopt.patches import same
+from kgen.findings import At, Location, Problem, error, locate, note, warning
+from kgen.objects import Identity, Json, Object, entries, mapping, sequence, text
+from kgen.render.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_OPTIONS, SYNC_WAVE
+from kgen.waves import wave_of
+from kgen.words import counted, listing
+
+_SERVER_METADATA = frozenset(
+    {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
+    | {"deletionTimestamp", "deletionGracePeriodSeconds"}
+)
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_CONTROLLERS_FINALIZERS = ("kueue.x-k8s.io/", "kubernetes.io/", "inferenceservice.", "inferencegraph.", "trainedmodel.")
+# Labels and annotations that are put on a stored object, by the start of their keys.
+_CONTROLLERS_MARKS = (
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/instance",
+    "kustomize.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/name",
+    "meta.helm.sh/",
+    "deployment.kubernetes.io/revision",
+    "kubernetes.io/metadata.name",
+    "internal.serving.kserve.io/",
+    "pv.kubernetes.io/",
+)
+_KGEN_OPTIONS = ("Prune=false", "Delete=false")
+
+
+def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
+    """The objects to import, cleaned, in their order. Each that is left out is reported."""
+    chosen: dict[Identity, Object] = {}
+    owned: list[Object] = []
+    relabelled: list[Object] = []
+    for obj in objects:
+        if (obj.group, obj.kind) == ("", "Secret"):
+            message = f"{obj.identity} was not copied"
+            help = "keep creating it as you do now, or from a store such as Sealed Secrets or External Secrets"
+            problems.append(warning("import/secret-left-out", where(obj)._replace(text=""), message, help))
+        elif _is_stored(obj) and any(ref.get("controller") for _, ref in _owners(obj)):
+            owned.append(obj)
+        elif not obj.name:
+            message = f"this {obj.kind} has no name, so it was left out"
+            problems.append(error("import/no-name", where(obj), message, "give it metadata.name: a sync needs one"))
+        else:
+            if text(obj.body, "metadata", "labels", names.MANAGED_BY_LABEL) not in ("", "kgen"):
+                relabelled.append(obj)
+            _choose(chosen, cleaned(obj), problems)
+    if owned:
+        message = f"left out, since a controller makes them: {listing(str(obj.identity) for obj in owned)}"
+        problems.append(note("import/owned-object", where(owned[0]), message, "import their owners instead"))
+    if relabelled:
+        path = ("metadata", "labels", names.MANAGED_BY_LABEL)
+        tools = listing(sorted({text(obj.body, *path) for obj in relabelled}))
+        message = f"the label {path[-1]} changes from {tools} to kgen on {counted(len(relabelled), 'object')}"
+        help = "stop applying them with the other tool, without letting it delete them"
+        problems.append(note("import/new-manager", where(relabelled[0], *path), message, help))
+    return list(chosen.values())
+
+
+def where(obj: Object, *path: str | int) -> Location:
+    """A field's line in the input. An object from a cluster has only its name."""
+    at: At = obj.at(*path) if obj.source else Location(str(obj.identity))
+    return locate(at, None)
+
+
+def cleaned(obj: Object) -> Object:
+    """A copy that still finds its fields in the input."""
+    body: Json = without_nulls({key: value for key, value in obj.body.items() if key != "status"})
+    metadata = body["metadata"] = {k: v for k, v in mapping(body, "metadata").items() if k not in _SERVER_METADATA}
+    if _is_stored(obj):
+        _remove_controllers_marks(body, metadata)
+    mapping(metadata, "annotations").pop(_LAST_APPLIED, None)
+    _remove_kgens_marks(obj, mapping(metadata, "labels"), mapping(metadata, "annotations"))
+    for key in ("labels", "annotations", "finalizers", "namespace"):
+        if metadata.get(key) in ({}, [], ""):
+            del metadata[key]
+    if (obj.kind, body.get("spec")) == ("ResourceFlavor", {}):
+        del body["spec"]
+    return Object(body, obj.origins, source=obj.source, shared=is_kgens_shared(obj))
+
+
+def without_nulls(value: Any) -> Any:
+    """A deep copy. To the API server, a null is an absent field."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def is_kgens_shared(obj: Object) -> bool:
+    """Whether this is the partial config-features, or KnativeServing, that kgen renders."""
+    annotations = mapping(obj.body, "metadata", "annotations")
+    options = text(annotations, SYNC_OPTIONS).split(",")
+    is_marked = annotations.get(FLUX_APPLY) == "Merge" or {"ServerSideApply=true", *_KGEN_OPTIONS} <= set(options)
+    return is_marked and wave_of(obj.identity).name == "KNATIVE"
+
+
+def _is_stored(obj: Object) -> bool:
+    """Whether it came out of a cluster, directly or through `kubectl get`."""
+    return not mapping(obj.body, "metadata").keys().isdisjoint(("uid", "resourceVersion", "managedFields"))
+
+
+def _owners(obj: Object) -> Iterable[tuple[int, Json]]:
+    return entries(obj.body, "metadata", "ownerReferences")
+
+
+def _choose(chosen: dict[Identity, Object], obj: Object, problems: list[Problem]) -> None:
+    """Of two that differ the later wins, as it would when they are applied."""
+    earlier = chosen.get(obj.identity)
+    if earlier and not same(earlier.body, obj.body):
+        message = f"{obj.identity} is given twice, in different ways; this one was imported"
+        help = "remove one, or import the two into separate environments"
+        problems.append(error("import/given-twice", where(obj), message, help, ("the other is", where(earlier))))
+    chosen[obj.identity] = obj
+
+
+def _remove_controllers_marks(body: Json, metadata: Json) -> None:
+    metadata.pop("ownerReferences", None)
+    metadata.pop("generateName", None)
+    own = [name for name in sequence(metadata, "finalizers") if not str(name).startswith(_CONTROLLERS_FINALIZERS)]
+    metadata["finalizers"] = own
+    for marks in (mapping(metadata, "labels"), mapping(metadata, "annotations")):
+        for key in [key for key in marks if key.startswith(_CONTROLLERS_MARKS)]:
+            del marks[key]
+    if body["kind"] == "Namespace" and body.get("spec") in ({}, {"finalizers": ["kubernetes"]}):
+        del body["spec"]
+
+
+def _remove_kgens_marks(obj: Object, labels: Json, annotations: Json) -> None:
+    """Only those that rendering puts back: a wave or an option of the user's own stays."""
+    is_shared = is_kgens_shared(obj)
+    is_kgens = labels.pop(names.MANAGED_BY_LABEL, None) == "kgen" or is_shared
+    labels.pop(names.ENVIRONMENT_LABEL, None)
+    if annotations.get(SYNC_WAVE) == str(wave_of(obj.identity).value):
+        del annotations[SYNC_WAVE]
+    if is_kgens and (is_shared or (obj.group, obj.kind) == ("", "Namespace")):
+        added = (*_KGEN_OPTIONS, "ServerSideApply=true") if is_shared else _KGEN_OPTIONS
+        options = [option for option in text(annotations, SYNC_OPTIONS).split(",") if option and option not in added]
+        for key in (SYNC_OPTIONS, FLUX_PRUNE, *((FLUX_APPLY,) if is_shared else ())):
+            annotations.pop(key, None)
+        if options:
+            annotations[SYNC_OPTIONS] = ",".join(options)

@@ -1,0 +1,85 @@
+"""An import from start to end."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from kgen.adopt.cleaning import select
+from kgen.adopt.draft import Draft, metadata_of
+from kgen.adopt.inputs import Input
+from kgen.adopt.knative import draft_knative
+from kgen.adopt.nodes import Nodes
+from kgen.adopt.platforms import draft_flavors
+from kgen.adopt.queues import draft_kueue
+from kgen.adopt.saving import save, schema_file
+from kgen.adopt.services import draft_services
+from kgen.adopt.settling import settle
+from kgen.adopt.spellings import settle_kserve, settle_kueue, to_model_shape
+from kgen.adopt.text import as_text
+from kgen.adopt.tracing import traced
+from kgen.adopt.verifying import compare
+from kgen.build import Build
+from kgen.findings import Finding, Invalid, Location, error, has_errors, resolve
+from kgen.model.schema import schema_text
+from kgen.objects import Json, compact
+from kgen.pods.kserve import is_service
+from kgen.source.discovery import Environment, config_file
+
+
+class Imported(NamedTuple):
+    file: Path  # the kgen.yaml
+    written: list[Path]  # the files that are new or changed
+    data: Json  # what kgen.yaml holds
+    objects: int  # how many were imported
+    carried: int  # how many of them are under `manifests`
+    is_exact: bool  # whether they render as they were
+    findings: list[Finding]
+
+
+def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
+    """Write the environment, even if the input has faults. Raises Invalid where there is nothing to import."""
+    file = config_file(folder) or folder / "kgen.yaml"
+    draft = _draft(found, folder)
+    if not draft.objects and not draft.data.get("pipelines"):
+        message, help = "there is nothing to import", "name Kubernetes manifests, or a script with Kale's @pipeline"
+        nothing = [] if has_errors(draft.problems) else [error("import/nothing-found", Location(""), message, help)]
+        raise Invalid(*draft.problems, *nothing)
+    carried = settle(draft)
+    draft.data["cluster"] = compact(draft.data["cluster"])
+    schema = schema_file(folder)
+    contents = {} if os.path.lexists(schema) else {schema: schema_text().encode()}
+    contents |= {folder / path: data for path, data in draft.files.items()}
+    link = quote(Path(os.path.relpath(schema, folder.resolve())).as_posix())
+    contents[file] = as_text(draft.data, link).encode()
+    written = save(contents, force=force, inputs=found.files)
+    build = Build(Environment.at(file))
+    inexact = list(compare(draft.objects, build.objects))
+    findings = resolve([*draft.problems, *inexact, *traced(build, draft.objects)], build.source)
+    return Imported(file, written, draft.data, len(draft.objects), len(carried), not inexact, findings)
+
+
+def _draft(found: Input, folder: Path) -> Draft:
+    problems = list(found.problems)
+    objects = select(found.objects, problems)
+    for service in filter(is_service, objects):
+        to_model_shape(service)
+    draft, nodes = Draft(objects, problems), Nodes(found.nodes)
+    draft.data["cluster"] = {
+        "context": found.context,
+        "kueue": settle_kueue(objects, problems),
+        "kserve": settle_kserve(objects, found.default_mode),
+    }
+    draft_knative(draft)
+    for namespace in draft.of_kind("", "Namespace"):
+        draft.add("namespaces", namespace, metadata_of(namespace))
+    draft_flavors(draft, nodes)
+    draft_kueue(draft)
+    draft_services(draft, nodes)
+    if found.scripts:
+        from kgen.adopt.kale import draft_pipelines
+
+        draft_pipelines(draft, found.scripts, folder)
+    return draft
