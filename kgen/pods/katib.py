@@ -17,6 +17,7 @@ JOB = (*TEMPLATE, "trialSpec")
 COLLECTOR = ("spec", "metricsCollectorSpec", "collector")
 COUNTS = ("maxTrialCount", "parallelTrialCount", "maxFailedTrialCount")  # all that Katib lets an edit change
 DEFAULT_PARALLEL = 3
+LONGEST_NAME = 40
 PLACEHOLDER = re.compile(r"\$\{trialParameters\.([^{}]+)\}")
 # With these collectors, Katib joins the trial's command with spaces and hands it to a shell.
 WRAPPING = ("StdOut", "File", "TensorFlowEvent")

@@ -9,12 +9,11 @@ from hashlib import sha256
 from kgen.findings import KeyPath
 from kgen.model.experiments import AlgorithmFields, Collector, Counts, Experiment, Objective, ParameterFields
 from kgen.objects import Json, Object, Origins, compact, entries, mapping, text
-from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, JOB, pod_templates
+from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, JOB, LONGEST_NAME, pod_templates
 from kgen.render.context import Context
 from kgen.render.katib.command import pasteable
 from kgen.render.katib.trial import trial_template
 
-LONGEST_NAME = 40
 _HASH = 8
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _SOURCE = ("spec", "metricsCollectorSpec", "source")

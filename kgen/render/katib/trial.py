@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+from copy import deepcopy
 
 from kgen.findings import KeyPath
 from kgen.model.experiments import Experiment, Trial
-from kgen.objects import Json, Origins, compact
+from kgen.objects import Json, Origins, compact, mapping
 from kgen.pods.katib import JOB, TEMPLATE, WRAPPING, placeholder
 from kgen.render.container import container
 from kgen.render.context import Context
 from kgen.render.katib.command import TRIAL_FACTS, Words
+from kgen.render.katib.empties import empty_fields
 from kgen.render.placement import place
 
 CONTAINER = "trial"
@@ -40,7 +42,7 @@ def trial_template(ctx: Context, experiment: Experiment, at: KeyPath, namespace:
     references |= {fact: f"${{{fact}}}" for fact in TRIAL_FACTS if placeholder(fact) in json.dumps(main)}
     template = compact({"primaryContainerName": CONTAINER, "retain": trial.retain or None}) | {
         "trialParameters": [{"name": name, "reference": reference} for name, reference in references.items()],
-        "trialSpec": compact(job),
+        "trialSpec": _without_empties(compact(job)),
     }
 
     origins: Origins = dict.fromkeys((TEMPLATE, JOB, _POD, (*_POD, "spec"), _MAIN), trial_at)
@@ -52,6 +54,13 @@ def trial_template(ctx: Context, experiment: Experiment, at: KeyPath, namespace:
     if trial.command and experiment.collector.kind in WRAPPING:
         origins[*_MAIN, "command", 2] = (*trial_at, "command")
     return template, origins
+
+
+def _without_empties(job: Json) -> Json:
+    job = deepcopy(job)  # parts of it are the model's
+    for *path, key in list(empty_fields(job)):
+        del mapping(job, *path)[str(key)]
+    return job
 
 
 def _with_facts(trial: Trial) -> Trial:

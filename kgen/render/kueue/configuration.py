@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from io import StringIO
 from typing import Any
 
 from kgen.findings import Invalid, error
 from kgen.model.cluster import Kueue
 from kgen.model.kueue import BOTH_STRATEGIES
-from kgen.objects import File, Json, Object, dig, mapping, sequence, text
+from kgen.objects import File, Json, Object, dig, mapping, text
 from kgen.render.context import Context
+from kgen.render.installed import Format
 from kgen.source.files import display
 from kgen.source.manifests import read_manifests
 from kgen.versions import since
 
 GROUP = "config.kueue.x-k8s.io"
 KEY = "controller_manager_config.yaml"  # in the ConfigMap
+_FORMAT = Format(GROUP, "Configuration", KEY)
 _AT = ("cluster", "kueue", "config")
 _READS = {(0, 14): ("v1beta1",), (0, 15): ("v1beta1", "v1beta2")}
 _REQUIRED_TIMEOUT = {(0, 14): None, (0, 15): "5m", (0, 19): None}  # for v1beta2; 5m is v1beta1's default
@@ -47,12 +48,7 @@ def render_configuration(ctx: Context) -> None:
 
 def configurations_in(objects: Iterable[Object]) -> list[Json]:
     """Kueue's Configurations among some objects, bare or in their ConfigMaps."""
-    found = []
-    for obj in objects:
-        held = text(obj.body, "data", KEY) if obj.kind == "ConfigMap" else ""
-        inner, problems = read_manifests(held, KEY) if held else ([obj], [])
-        found += [each.body for each in inner if (each.group, each.kind) == (GROUP, "Configuration") and not problems]
-    return found
+    return _FORMAT.among(objects)
 
 
 def _installed(content: str, name: str, kueue: Kueue) -> Json:
@@ -73,25 +69,11 @@ def _installed(content: str, name: str, kueue: Kueue) -> Json:
 
 def _merged(content: str, kueue: Kueue) -> str:
     """The same text with the blocks set: its comments, order and quoting stay."""
-    from ruamel.yaml import YAML, YAMLError
-    from ruamel.yaml.scalarstring import LiteralScalarString
-
-    yaml = YAML(pure=True)
-    yaml.preserve_quotes, yaml.width = True, 2**20
-    yaml.representer.add_representer(type(None), lambda to, _: to.represent_scalar("tag:yaml.org,2002:null", "null"))
     try:
-        documents = [document for document in yaml.load_all(content) if document is not None]
-    except YAMLError as cause:
-        message = f"Kueue's configuration cannot be rewritten: {getattr(cause, 'problem', cause)}"
+        return _FORMAT.edited(content, lambda configuration: _set_blocks(configuration, kueue))
+    except ValueError as cause:
+        message = f"Kueue's configuration cannot be rewritten: {cause}"
         raise Invalid(error("queue/invalid-configuration", _AT, message, f"save it afresh: `{_FETCH}`")) from cause
-    for body in (each for document in documents for each in sequence(document, "items") or [document]):
-        if text(body, "apiVersion").startswith(f"{GROUP}/"):
-            _set_blocks(body, kueue)
-        elif text(body, "kind") == "ConfigMap" and GROUP in text(body, "data", KEY):
-            body["data"][KEY] = LiteralScalarString(_merged(body["data"][KEY], kueue))
-    written = StringIO()
-    yaml.dump_all(documents, written)
-    return written.getvalue()
 
 
 def _set_blocks(configuration: Json, kueue: Kueue) -> None:

@@ -1,0 +1,1 @@
+"""What Katib refuses of an Experiment, and what it accepts and then cannot run."""
