@@ -43,6 +43,10 @@ def parse(text: str) -> Reference:
     if not slash or (registry != "localhost" and registry == registry.lower() and not {".", ":"} & set(registry)):
         registry, path = DOCKER_HUB, rest
     repository, colon, tag = path.partition(":")
+    if registry == "index.docker.io":
+        registry = DOCKER_HUB
+    if registry == DOCKER_HUB and "/" not in repository:
+        repository = f"library/{repository}"
     if len(registry) + len(repository) >= _LONGEST:
         raise ValueError(f"its name is longer than {_LONGEST} characters")
     if not _REGISTRY.fullmatch(registry):
@@ -51,10 +55,6 @@ def parse(text: str) -> Reference:
         raise ValueError("its name must be lower-case letters and digits, joined by /, ., _ or -")
     if colon and not _TAG.fullmatch(tag):
         raise ValueError("its tag must be 1 to 128 letters, digits, _, . and -, and not start with . or -")
-    if registry == "index.docker.io":
-        registry = DOCKER_HUB
-    if registry == DOCKER_HUB and "/" not in repository:
-        repository = f"library/{repository}"
     return Reference(registry, repository, tag or ("" if digest else "latest"), digest)
 
 

@@ -48,7 +48,7 @@ def as_kubectl(text: str) -> Any:
         return _KUBECTL_BOOLEANS.get(text, text)
     digits = text.replace("_", "")
     if _KUBECTL_INTEGER.fullmatch(digits):
-        return int(_within_limit(digits), 8 if digits.lstrip("+-").isdigit() else 0)
+        return _integer(digits, 8 if digits.lstrip("+-").isdigit() else 0)
     return _number(digits) if _FLOAT.fullmatch(digits) else text
 
 
@@ -67,10 +67,15 @@ def typed(value: Any) -> Any:
 
 def _number(text: str) -> int | float:
     if _INTEGER.fullmatch(_within_limit(text)):
-        return int(text, 0 if text[1:2] in ("o", "x") else 10)
+        return _integer(text, 0 if text[1:2] in ("o", "x") else 10)
     if text[-1].isalpha() or not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is past the limit of a finite number: put it in quotes if it is text")
     return number
+
+
+def _integer(text: str, base: int) -> int:
+    """It is written out in decimal, which may be longer."""
+    return int(_within_limit(str(int(_within_limit(text), base))))
 
 
 def _within_limit(text: str) -> str:

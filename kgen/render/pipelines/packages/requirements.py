@@ -136,7 +136,7 @@ class Reader:
 
         try:
             parsed = requirements.Requirement(text)
-            if not plain:
+            if not plain and parsed.name[-1].isalnum():  # packaging lets `name_` by, and pip does not
                 specifier = ",".join(sorted(map(str, parsed.specifier)))
                 marker = text.partition(";")[2] if not parsed.url else "".join(re.split(r"\s;", text, maxsplit=1)[1:])
                 extras = tuple(sorted(parsed.extras))
