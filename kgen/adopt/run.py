@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from kgen.adopt.cleaning import select
 from kgen.adopt.draft import Draft, metadata_of
+from kgen.adopt.externals import refer_from_pods, report_externals
 from kgen.adopt.inputs import Input
 from kgen.adopt.knative import draft_knative
 from kgen.adopt.nodes import Nodes
@@ -82,4 +83,7 @@ def _draft(found: Input, folder: Path) -> Draft:
         from kgen.adopt.kale import draft_pipelines
 
         draft_pipelines(draft, found.scripts, folder)
+    if not found.context:  # in a cluster, what is not there is missing
+        refer_from_pods(draft)
+    problems += report_externals(draft, is_live=bool(found.context))
     return draft

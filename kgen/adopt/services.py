@@ -41,7 +41,7 @@ def draft_services(draft: Draft, nodes: Nodes) -> None:
         key = f"{obj.name}-{obj.namespace}" if is_ambiguous else obj.name
         entry = draft.add("inferenceServices", obj, fields | marks, key)
         entry["predictor"] = {}
-        entry |= {key: _component(draft, obj, key, each, placer) for key, each in _components(obj).items()}
+        entry |= {key: _component(obj, key, each, placer) for key, each in _components(obj).items()}
 
 
 def _components(service: Object) -> dict[str, Json]:
@@ -67,17 +67,14 @@ def _take_mode(annotations: Json, kserve: Json) -> str | None:
     return None if kserve.get("annotateMode", True) and mode == kserve.get("mode", "knative") else mode
 
 
-def _component(draft: Draft, service: Object, key: str, fields: Json, placer: Placer) -> Json:
+def _component(service: Object, key: str, fields: Json, placer: Placer) -> Json:
     least, most = typed(fields, int, "minReplicas"), typed(fields, int, "maxReplicas")
-    priority = text(fields, "labels", names.PRIORITY_LABEL)
-    if names.is_subdomain(priority):
-        draft.refer("priorities", priority)
     found = {
         **placer.place(fields),
         **_main_container(key, fields),
         **_affinity(deepcopy(mapping(fields, "affinity")), service.name, key),
         "queue": text(fields, "labels", names.QUEUE_LABEL) or None,
-        "priority": priority or None,
+        "priority": text(fields, "labels", names.PRIORITY_LABEL) or None,
         "replicas": least if least == most else compact({"min": least, "max": most}),
         "scale": compact({"metric": typed(fields, str, "scaleMetric"), "target": typed(fields, int, "scaleTarget")}),
         "canary": typed(fields, int, "canaryTrafficPercent"),

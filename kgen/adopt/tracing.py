@@ -29,7 +29,7 @@ def traced(build: Build, inputs: Sequence[Object]) -> Iterator[Problem]:
     for problem in problems:
         if line := in_input(problem.at):
             notes = ((text, in_input(at) or at) for text, at in problem.notes)
-            yield problem._replace(at=line, notes=(*notes, ("it was imported as the value", problem.at)))
+            yield problem._replace(at=line, notes=(*notes, ("in the environment it is", problem.at)))
         else:
             yield problem
 

@@ -81,6 +81,7 @@ class LocalQueue(Entry):
     """A LocalQueue, in each of some namespaces."""
 
     namespaces: tuple[ShortName, ...] = optional("Its namespaces. With none, it is rendered without a namespace.", ())
+    external: bool = optional(_EXTERNAL, False)
 
 
 class QuotaHolder(Entry):

@@ -1,0 +1,174 @@
+"""What is read, what is written, and what is said."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from benchmarks import fleet, peers
+from kgen.adopt import settling
+from tests.adopt.oracle import by_identity, group, kueue, service
+from tests.support import programs
+
+ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "models"}}
+
+
+def tree(root):
+    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+def test_a_list_on_standard_input(importer):
+    importer.run("-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": [service(), ACCOUNT]}))
+    assert importer.rendered() == by_identity([service(), ACCOUNT])
+
+
+def test_helms_output(importer, project):
+    command = peers.helm(project.root, fleet.Size(services=12, queues=8, pipelines=0))
+    stream = subprocess.run(command, capture_output=True, check=True).stdout
+    importer.run("-", input=stream)
+    assert importer.rendered() == by_identity(yaml.safe_load_all(stream))
+
+
+def test_kustomizes_build_of_kgens_own_output(importer, project):
+    project.copy_case()
+    assert project.run("render", "prod").exit_code == 0
+    command = [programs.find("kustomize"), "build", "environments/prod/rendered/cluster"]
+    importer.run("-", input=subprocess.run(command, capture_output=True, check=True).stdout)
+    assert importer.rendered() == by_identity(project.manifests("prod"))
+    assert "patch" not in (importer.folder / "kgen.yaml").read_text()
+    assert "knative" not in importer.config().get("cluster", {})
+
+
+def test_the_schema_line_names_a_schema_that_the_file_passes(importer):
+    importer.run(importer.write([service(), kueue("ClusterQueue", "a", resourceGroups=[group(x={"cpu": 1})])]))
+    first = (importer.folder / "kgen.yaml").read_text().partition("\n")[0]
+    assert first == "# yaml-language-server: $schema=../../schemas/kgen.schema.json"
+    jsonschema.validate(importer.config(), json.loads(Path("schemas/kgen.schema.json").read_text()))
+
+
+def test_a_schema_that_is_there_is_kept(importer, project):
+    schema = project.write("schemas/kgen.schema.json", "{}")
+    importer.run(importer.write([service()]), "--force")
+    assert schema.read_text() == "{}"
+
+
+@pytest.mark.parametrize("path", ["kgen.yaml", "kgen.yml", "manifests/serviceaccount.yaml"])
+def test_nothing_is_overwritten_unasked(importer, project, path):
+    file, mine = importer.write([service(), ACCOUNT]), project.write(importer.folder / path, "mine")
+    before = tree(project.root)
+    assert "--force" in importer.run(file, status=2).stderr
+    assert tree(project.root) == before
+    importer.run(file, "--force")
+    assert mine.read_text() != "mine"
+
+
+def test_the_input_is_never_overwritten(importer, project):
+    file = project.write(importer.folder / "manifests/serviceaccount.yaml", yaml.safe_dump_all([ACCOUNT, service()]))
+    assert "part of the input" in importer.run(file, "--force", status=2).stderr
+
+
+def test_importing_a_folder_twice_changes_nothing(importer, project):
+    importer.write([service(), ACCOUNT])
+    project.write("values.yaml", "replicas: 2")
+    importer.run(".")
+    importer.rendered()
+    before = tree(project.root)
+    assert "unchanged" in importer.run(".").stdout
+    assert tree(project.root) == before
+
+
+def test_a_failed_write_leaves_nothing(importer, project, monkeypatch):
+    file, replace = importer.write([service(), ACCOUNT]), Path.replace
+
+    def failing(source, target):
+        if target.name == "kgen.yaml":
+            raise OSError(28, "No space left on device")
+        return replace(source, target)
+
+    before = tree(project.root)
+    monkeypatch.setattr(Path, "replace", failing)
+    assert "No space left" in importer.run(file, status=2).stderr
+    assert tree(project.root) == before
+
+
+def test_a_secret_is_neither_copied_nor_printed(importer, project):
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": {"key": "hunter2"}}
+    result = importer.run("-", input=f"{json.dumps(secret)}\n---\n{json.dumps(service())}")
+    assert "Secret s3 was not copied" in result.stderr
+    assert "hunter2" not in result.output
+    assert not any(b"hunter2" in data for data in tree(project.root).values() if data)
+
+
+def test_what_a_server_wrote_goes(importer):
+    dumped = service() | {"status": {"url": "http://iris"}}
+    dumped["metadata"] |= {
+        "uid": "1",
+        "resourceVersion": "2",
+        "generation": 3,
+        "creationTimestamp": "2025-01-01T00:00:00Z",
+        "managedFields": [{"manager": "kubectl"}],
+        "finalizers": ["inferenceservice.finalizers"],
+        "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}", "meta.helm.sh/release-name": "a"},
+    }
+    importer.run(importer.write([dumped]))
+    assert importer.rendered() == by_identity([service()])
+
+
+def test_a_users_own_sync_wave_stays(importer):
+    importer.run(importer.write([service(annotations={"argocd.argoproj.io/sync-wave": "-3"})]))
+    importer.rendered()
+    annotations = importer.project.objects()["InferenceService/iris"]["metadata"]["annotations"]
+    assert annotations == {"argocd.argoproj.io/sync-wave": "-3"}
+
+
+def test_the_same_object_twice_is_imported_once(importer):
+    assert list(importer.exactly([service(), service()])["inferenceServices"]) == ["iris"]
+
+
+def test_a_fault_is_shown_at_the_inputs_line_and_the_file_is_written(importer):
+    text = """
+        apiVersion: serving.kserve.io/v1beta1
+        kind: InferenceService
+        metadata: {name: iris}
+        spec:
+          predictor:
+            sklearn:
+              storageUri: s3://models/iris
+              resources:
+                limits:
+                  nvidia.com/gpu: 500m
+    """
+    result = importer.run(importer.write(text), status=1)
+    assert "--> input.yaml:10:" in result.stderr
+    assert "environments/demo/kgen.yaml:" in result.stderr
+    assert importer.config()["inferenceServices"]["iris"]["predictor"]["limits"] == {"gpu": "500m"}
+
+
+def test_a_broken_file_does_not_stop_the_others(importer, project):
+    result = importer.run(project.write("broken.yaml", "a: [1\nb: 2"), importer.write([service()]), status=1)
+    assert "broken.yaml:2" in result.stderr
+    assert importer.rendered() == by_identity([service()])
+
+
+def test_the_closing_comparison_sees_a_lost_value(importer, monkeypatch):
+    monkeypatch.setattr(settling, "derive", lambda *_: {})
+    result = importer.run(importer.write([service(timeout=60)]), status=1)
+    assert "spec.predictor.timeout of InferenceService serving/iris is 60 in the input" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "words"),
+    [
+        (["missing.yaml"], 2, "no file or folder"),
+        ([".", "--cluster"], 2, "not both"),
+        ([".", "--context", "prod"], 2, "--cluster"),
+        (["--cluster"], 2, "kubeconfig"),
+        (["-"], 1, "nothing to import"),
+    ],
+)
+def test_bad_arguments_write_nothing(importer, args, status, words):
+    assert words in importer.run(*args, status=status, input="").stderr
+    assert not importer.folder.exists()
