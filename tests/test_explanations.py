@@ -15,7 +15,7 @@ from functools import cache
 import pytest
 
 from kgen.explanations import explanations, parse, sections
-from tests.support import ROOT
+from tests.support import ROOT, kubeconform
 
 CODE = re.compile(r"[a-z]+/[a-z0-9]+(-[a-z0-9]+)*")
 MAKERS = {"error", "warning", "note", "Mistake"}
@@ -69,11 +69,13 @@ def test_explanation_is_whole_and_of_a_real_code(code):
 
 
 @pytest.mark.parametrize("code", explanations())
-def test_example_gives_its_code(code, project):
+def test_example_gives_its_code(code, project, monkeypatch, tmp_path):
     explanation = explanations()[code]
     (project.root / ".git").mkdir()
     for path, text in explanation.files.items():
         project.write(path, text.encode())
+    if any("--kubeconform" in command for command in explanation.commands):
+        kubeconform.replay(monkeypatch, tmp_path, "explanation")
     if explanation.commands:
         assert f"[{code}]" in "".join(run(project, command) for command in explanation.commands)
     else:

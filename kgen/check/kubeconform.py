@@ -19,6 +19,7 @@ from kgen.objects import Json, Object, dig, entries, text
 _LOCATION = "./{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"  # naming one turns off its default, a URL
 _BUILT_IN_DRAFT = re.compile(r"https?://json-schema\.org/(draft-0[467]|draft/(2019-09|2020-12))/schema#?")
 _TIMEOUT = 600
+_LEAF = re.compile(r"- at '(/.*?|)': (.*?)(?= +- at '|$)")
 _UNKNOWN = re.compile(r"additional ?properties (.*) not allowed", re.IGNORECASE)
 
 
@@ -82,8 +83,8 @@ def _problems(resource: Json, sent: dict[str, Object]) -> Iterator[Problem]:
     if not obj or status != "statusInvalid":
         message = f"kubeconform could not check {obj.identity if obj else 'the output'}: {text(resource, 'msg')}"
         raise KgenError(message, "run `kgen schemas pull` again")
-    for fault in [fault for _, fault in entries(resource, "validationErrors")] or [resource]:
-        path, said = _path(text(fault, "path"), obj.body), text(fault, "msg")
+    for pointer, said in _faults(resource):
+        path = _path(pointer, obj.body)
         if path and isinstance(path[-1], str) and dig(obj.body, *path) is None:
             continue  # the API server prunes a null field, which kubeconform does not know
         unknown = re.findall(r"'([^']*)'", match[1]) if (match := _UNKNOWN.match(said)) else []
@@ -92,8 +93,15 @@ def _problems(resource: Json, sent: dict[str, Object]) -> Iterator[Problem]:
         yield error("schema/kubeconform", place, message, "correct the field, or pull the schemas of your cluster")
 
 
+def _faults(resource: Json) -> list[tuple[str, str]]:
+    """From 0.7 on, `validationErrors` has only the top of a tree of errors, and `msg` has its leaves."""
+    leaves = [leaf for leaf in _LEAF.findall(text(resource, "msg")) if leaf[1] != "validation failed"]
+    listed = [(text(fault, "path"), text(fault, "msg")) for _, fault in entries(resource, "validationErrors")]
+    return leaves or listed or [("", text(resource, "msg"))]
+
+
 def _path(pointer: str, value: Any) -> KeyPath:
-    """kubeconform joins keys with slashes, and some of its releases do not escape the slashes in a key."""
+    """A JSON pointer, except that `validationErrors` does not escape the slashes in a key."""
     parts = [part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:]]
     path: list[str | int] = []
     while parts:

@@ -87,11 +87,12 @@ def _read_piped(data: bytes) -> tuple[list[Object], list[Problem]]:
 
 
 def _is_other_yaml(problem: Problem) -> bool:
-    """Whether a document, such as Helm's values, has neither of the keys that every object has."""
+    """Whether a document is a Chart.yaml or, like Helm's values, has neither apiVersion nor kind."""
     document = getattr(problem.at, "source", None)
     if problem.code != "input/not-an-object" or not isinstance(document, Document):
         return False
-    return {"apiversion", "kind"}.isdisjoint(key.lower() for key in mapping(document.data))
+    keys = {key.lower() for key in mapping(document.data)}
+    return keys.isdisjoint({"apiversion", "kind"}) or Path(document.name).name == "Chart.yaml"
 
 
 def _is_environment_text(content: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -73,7 +73,7 @@ def _evaluate(expression: str, data: Any) -> Any:
         result = program.eval(data={"self": data})
     except (RuntimeError, UnicodeError) as cause:
         return Failure(str(cause))
-    return Failure(str(result.value())) if result.type().name() == "ERROR" else result.plain_value()
+    return Failure(str(result.value())[:200]) if result.type().name() == "ERROR" else result.plain_value()
 
 
 @cache
@@ -104,7 +104,7 @@ def _typed(value: Any, schema: Json) -> Any:
     if isinstance(value, str) and (read := _READERS.get(text(schema, "format"))):
         try:
             return read(value)
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, ImportError):
             return value
     return value
 
@@ -117,13 +117,27 @@ def _names(key: str) -> tuple[str, ...]:
 
 
 def _duration(written: str) -> Any:
-    parsed = _evaluate("duration(self)", written)
-    return written if isinstance(parsed, Failure) else parsed
+    """The library takes durations and times only as protobuf's messages."""
+    from google.protobuf.duration_pb2 import Duration
+
+    if isinstance(parsed := _evaluate("duration(self)", written), Failure):
+        return written
+    duration = Duration()
+    duration.FromTimedelta(parsed)
+    return duration
+
+
+def _timestamp(written: str) -> Any:
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+    timestamp = Timestamp()
+    timestamp.FromDatetime(datetime.fromisoformat(written.upper()))
+    return timestamp
 
 
 _READERS: dict[str, Callable[[str], Any]] = {
     "byte": base64.b64decode,
     "duration": _duration,
-    "date": lambda written: datetime.fromisoformat(written).replace(tzinfo=UTC),
-    "date-time": lambda written: datetime.fromisoformat(written.upper()).astimezone(UTC),
+    "date": _timestamp,
+    "date-time": _timestamp,
 }

@@ -12,6 +12,15 @@ from kgen.objects import Json
 from kgen.source.files import display, work_tree
 
 _KIND = re.compile(r"[A-Za-z][-A-Za-z0-9]{0,62}")
+_BUILT_IN = re.compile(
+    r"[^.]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events"
+    r"|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io"
+)
+
+
+def is_built_in(group: str) -> bool:
+    """Whether an API group is Kubernetes' own, and so has no CRDs."""
+    return _BUILT_IN.fullmatch(group) is not None
 
 
 def schema_path(api_version: str, kind: str) -> str | None:

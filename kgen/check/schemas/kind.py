@@ -11,13 +11,13 @@ from referencing.exceptions import Unresolvable
 
 from kgen.check.schemas.cel import rule_problems
 from kgen.check.schemas.decode import Site, decode
-from kgen.check.schemas.folder import corrupt
+from kgen.check.schemas.folder import corrupt, is_built_in
 from kgen.check.schemas.keywords import Unreadable, validator_for
 from kgen.check.schemas.messages import describe
 from kgen.check.schemas.metadata import metadata_problems
 from kgen.check.schemas.strict import EMBEDDED, STATUS_IGNORED
 from kgen.findings import Problem, note
-from kgen.objects import Json, Object
+from kgen.objects import Json, Object, text
 
 # After these faults the API server runs no CEL rule, since rules may rely on the shape.
 _BLOCKING = frozenset({"type", "required", "enum", "maxLength", "maxItems", "maxProperties"})
@@ -40,6 +40,8 @@ class Kind:
     def _problems(self, obj: Object) -> Iterator[Problem]:
         sites: list[Site] = []
         body = decode(obj.body, self._schema, (), sites)
+        if not obj.name and (prefix := text(body, "metadata", "generateName")):
+            body["metadata"]["name"] = f"{prefix[:58]}xxxxx"  # the server adds five random characters
         faults = list(self._validator.iter_errors(body))
         if self._schema.get(STATUS_IGNORED):
             body.pop("status", None)
@@ -49,7 +51,7 @@ class Kind:
         for fault in faults:
             if fault.validator == "type" or tuple(fault.path) not in mistyped:
                 yield from self._described(obj, fault)
-        if "." in obj.group and not obj.group.endswith(".k8s.io"):  # built-in kinds each have their own rule for names
+        if not is_built_in(obj.group):  # built-in kinds each have their own rule for names
             yield from metadata_problems(obj, body, ())
         for site in sites:
             if site.path and site.schema.get(EMBEDDED):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kgen.check.schemas.folder import read_schema, schema_path
+from kgen.check.schemas.folder import is_built_in, read_schema, schema_path
 from kgen.findings import Locator, Place, Problem, locate, note, warning
 from kgen.objects import Object
 from kgen.source.files import display
@@ -95,6 +95,11 @@ def _not_checked(unchecked: list[Object], folder: Path | None) -> Problem:
     if folder:
         message = f"not checked against a schema, as {display(folder)} has none: {kinds}"
         help = "run `kgen schemas pull --cluster`, or `kgen schemas pull --from PATH` on their CRDs"
+        if all(is_built_in(obj.group) for obj in unchecked):
+            example = schema_path(unchecked[0].api_version, unchecked[0].kind) or "GROUP/kind_version.json"
+            help = (
+                f"built-in kinds have no CRD to pull: add a JSON Schema for each, such as {display(folder / example)}"
+            )
     else:
         message = f"not checked against a schema, as there is no schemas/ folder: {kinds}"
         help = "run `kgen schemas pull`, and commit the folder"

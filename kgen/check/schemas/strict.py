@@ -10,6 +10,7 @@ RULES = "x-kubernetes-validations"
 STATUS_IGNORED = "x-kgen-status-subresource"  # the API server drops the `status` of what is applied
 
 _INT_OR_STRING = {"anyOf": [{"type": "integer"}, {"type": "string"}]}
+_IDENTITY = {"apiVersion": "^([^/]+|[^/]*/[^/]*)$", "kind": "^[A-Za-z]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?$"}
 _TEXT: Json = {"type": ["string", "null"]}
 _NUMBER: Json = {"type": ["integer", "null"]}
 _FLAG: Json = {"type": ["boolean", "null"]}
@@ -87,7 +88,9 @@ def _resource(schema: Json) -> Json:
     own = mapping(schema, "properties")
     fields = {name: field | mapping(own, "metadata", "properties", name) for name, field in _METADATA.items()}
     metadata = {"type": "object", "properties": fields, "additionalProperties": False}
-    identity = {name: {"type": "string", "minLength": 1} | mapping(own, name) for name in ("apiVersion", "kind")}
+    identity = {
+        name: {"type": "string", "pattern": pattern} | mapping(own, name) for name, pattern in _IDENTITY.items()
+    }
     return schema | {
         "properties": own | identity | {"metadata": mapping(own, "metadata") | metadata},
         "required": list(dict.fromkeys(["apiVersion", "kind", *sequence(schema, "required")])),
