@@ -52,7 +52,7 @@ def reference(text):
 
 def requirements(text):
     def read(content):
-        reader = Reader(lambda path, at: (path, content))
+        reader = Reader(lambda path, at: (path, content if path == "requirements.txt" else ""))
         reader.file("requirements.txt", Location("kgen.yaml"))
         return reader
 

@@ -9,7 +9,7 @@ import typer
 
 from kgen.cli.console import Environments, wants_colour, write
 from kgen.findings import Invalid, KgenError
-from kgen.source.discovery import all_environments, find
+from kgen.source.discovery import Environment, all_environments, find
 from kgen.words import nearest
 
 
@@ -41,8 +41,8 @@ def _explain_path(topic: str, environments: list[str] | None, colour: bool) -> s
     from kgen.trace import trace
 
     texts = []
-    found = find(environments) if environments else all_environments()
-    for environment in [*found] or [None]:
+    found: list[Environment | None] = [*(find(environments) if environments else all_environments())]
+    for environment in found or [None]:
         build = Build(environment, check=False) if environment else None
         if build and not build.source:
             raise Invalid(*build.problems)

@@ -43,7 +43,7 @@ def test_a_key_has_its_meaning_its_value_and_each_place(explain):
         ("platforms.gpu.labels.example.com/pool", "set at environments/base.yaml:3"),
         ("platforms.gpu.taints", "removed at environments/demo/kgen.yaml:4"),
         ("platforms.gpu.gpuResource", "not set, so it is nvidia.com/gpu"),
-        ("platforms.gpu.nodse", "did you mean nodes?"),
+        ("platforms.gpu.tiants", "did you mean taints?"),
         ("inferenceServices.s.patch", "runtimeClassName: nvidia"),
         (
             "InferenceService/s.spec.predictor.nodeSelector.example.com/pool",
