@@ -100,5 +100,9 @@ def _set_images(configuration: Json, images: dict[Part, str]) -> None:
         named = [each for _, each in entries(runtime, section) if text(each, key) == name]
         if not named:
             runtime[section].append({key: name, "image": image})
+        # Another entry may have its image from one of these by a YAML merge key, so it gets one of its own.
+        for _, each in entries(runtime, section):
+            if "image" in each:
+                each["image"] = each["image"]
         for each in named:
             each["image"] = image
