@@ -7,4 +7,5 @@ resources:
 - kueue
 - pipelines
 - pipeline-versions
+- experiments
 - services

@@ -4,6 +4,7 @@ kind: Namespace
 metadata:
   name: research
   labels:
+    katib.kubeflow.org/metrics-collector-injection: enabled
     app.kubernetes.io/managed-by: kgen
     kgen/environment: prod
   annotations:
