@@ -14,6 +14,8 @@ from kgen.check.schemas.folder import read_schema, schema_path
 from kgen.check.schemas.kind import Kind
 from kgen.objects import Object, dig
 from kgen.source.discovery import Environment
+from kgen.source.manifests import manifest_files, read_manifests
+from tests.support import shared
 from tests.support.processes import wait_for
 
 MUTANTS = int(os.environ.get("KGEN_MUTANTS", "120"))  # of each kind
@@ -179,3 +181,16 @@ def test_each_feature_of_structural_schemas_gets_the_servers_verdict(judge):
     disagreements, verdicts = judge(WIDGET, [(str(change)[:200], WIDGET | change) for change in changes])
     assert not disagreements, "\n".join(disagreements)
     assert min(verdicts.values()) > 30
+
+
+def test_manifests_that_others_wrote_get_the_servers_verdict(schemas, judge):
+    """Kueue's v1beta1 is left out: the server would convert it with a webhook."""
+    kinds = {}
+    for file in manifest_files(shared.path("cases", "public")):
+        for obj in read_manifests(file.read_text(), file.name)[0]:
+            path = schema_path(obj.api_version, obj.kind)
+            if (schemas / path).exists() and obj.api_version != "kueue.x-k8s.io/v1beta1":
+                obj.body["metadata"].pop("namespace", None)
+                kinds.setdefault(path, []).append((file.name, obj.body))
+    assert sum(map(len, kinds.values())) > 50
+    assert [each for cases in kinds.values() for each in judge(cases[0][1], cases)[0]] == []

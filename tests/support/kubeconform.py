@@ -27,5 +27,6 @@ def replay(monkeypatch, folder, name):
     script = f"cat {recording}; ! grep -q filename {recording}"
     if os.environ.get("KGEN_RECORD_KUBECONFORM"):
         real = shlex.quote(shutil.which("kubeconform"))
-        script = f"""{real} "$@" | sed -E 's|("filename": ")[^"]*/|\\1|; s|file://[^'"'"']*/schemas/|schemas/|' > {recording}; {script}"""
+        without_paths = shlex.quote(r"""s|("filename": ")[^"]*/|\1|; s|file://[^']*/schemas/|schemas/|""")
+        script = f'{real} "$@" | sed -E {without_paths} > {recording}; {script}'
     return stand_in(monkeypatch, folder, script)

@@ -20,7 +20,7 @@ from kgen.findings import Problem, note
 from kgen.objects import Json, Object, text
 
 # After these faults the API server runs no CEL rule, since rules may rely on the shape.
-_BLOCKING = frozenset({"type", "required", "enum", "maxLength", "maxItems", "maxProperties"})
+_BLOCKING = frozenset({"type", "format", "required", "enum", "maxLength", "maxItems", "maxProperties"})
 _MALFORMED = (TypeError, AttributeError, LookupError, RecursionError, SchemaError, UnknownType, Unresolvable)
 
 

@@ -44,7 +44,8 @@ def subject(obj: Object, path: KeyPath) -> str:
 
 def describe(obj: Object, fault: ValidationError) -> Iterator[Problem]:
     path: KeyPath = tuple(fault.absolute_path)
-    keyword, value, schema = str(fault.validator), fault.instance, mapping(fault.schema)
+    value: Any = fault.instance
+    keyword, schema = str(fault.validator), mapping(fault.schema)
     at, name = obj.at(*path), subject(obj, path)
     if keyword == "additionalProperties":
         for key in _unknown(value, schema):
