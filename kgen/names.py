@@ -46,6 +46,11 @@ def as_dns_label(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:63].strip("-") or "name"
 
 
+def environment_label(name: str) -> str:
+    """The value of ENVIRONMENT_LABEL on an environment's objects."""
+    return name if name and is_label_value(name) else hashed(name, 63)
+
+
 def resource_name(key: str, gpu_resource: str = GPU) -> str:
     """What a key of one of kgen's resource maps stands for."""
     return gpu_resource if key == "gpu" else DISK if key == "disk" else key

@@ -41,8 +41,7 @@ class Context:
     @cached_property
     def label(self) -> str:
         """The environment's name, made fit for a label's value or an object's name if it is not."""
-        name = self.source.environment.name
-        return name if name and names.is_label_value(name) else names.hashed(name, 63)
+        return names.environment_label(self.source.environment.name)
 
     def name_of(self, entry: Entry, at: KeyPath) -> str:
         """The name of the object for the entry at `at`: its `name`, or else its key."""

@@ -1,0 +1,99 @@
+"""`kgen diff`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kgen.cli.console import Environments, show_findings, wants_colour, write
+from kgen.report.terminal import printable
+from kgen.source.discovery import find
+
+if TYPE_CHECKING:
+    from kgen.diff.changes import Diff
+
+_PATIENCE = 0.5  # seconds of reading before progress shows
+_CLEAR = "\r\x1b[K"
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+
+
+def diff(
+    environments: Environments = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Compare with this git ref, not with the cluster.")
+    ] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="With --base, read the cluster too, and show its drift apart.")
+    ] = False,
+    server: Annotated[bool, typer.Option("--server", help="Also dry-run each change. Needs patch and create.")] = False,
+    format: Annotated[Format, typer.Option(help="How to print the changes.")] = Format.text,
+    exit_zero: Annotated[bool, typer.Option("--exit-zero", help="Exit with 0 when there are changes.")] = False,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.1, max=3600, help="The limit for each request, with its retries.")
+    ] = 30,
+) -> None:
+    """Show what a sync would change in the cluster, or what changed since a git ref.
+
+    Example: kgen diff env/prod --base origin/main --format markdown
+    """
+    from kgen.build import build_all, findings_of
+    from kgen.diff import run
+    from kgen.diff.removed import find_with_removed
+
+    found, removed = (find(environments or []), []) if base is None else find_with_removed(environments or [], base)
+    builds = build_all(found)
+    if not all(build.ok for build in builds):
+        from kgen.report.json import findings_as_json
+
+        show_findings(findings_of(builds))
+        write(findings_as_json(findings_of(builds)) if format is Format.json else "")
+        raise typer.Exit(2)
+    with _progress() as progress:
+        diffs = [
+            run.diff(each, base=base, live=live, server=server, timeout=timeout, progress=progress) for each in builds
+        ]
+    diffs += [run.diff_removed(commit, folder) for commit, folder in removed]
+    write(_formatted(diffs, format))
+    raise typer.Exit(int(any(each.differs for each in diffs) and not exit_zero))
+
+
+def _formatted(diffs: list[Diff], format: Format) -> str:
+    from kgen.report.changes_json import diffs_as_json
+    from kgen.report.changes_markdown import diffs_as_markdown
+    from kgen.report.changes_text import diffs_as_text
+
+    if format is Format.text:
+        return diffs_as_text(diffs, colour=wants_colour(sys.stdout))
+    return diffs_as_json(diffs) if format is Format.json else diffs_as_markdown(diffs)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None] | None]:
+    """One line on a terminal, that each read overwrites and that is gone at the end."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+    start, width = time.monotonic() + _PATIENCE, shutil.get_terminal_size().columns - 1
+
+    def show(line: str) -> None:
+        if time.monotonic() > start:
+            write(_CLEAR + printable(line)[:width], err=True)
+
+    try:
+        yield show
+    finally:
+        start = float("inf")
+        write(_CLEAR, err=True)

@@ -1,0 +1,81 @@
+"""The words and lines that the text and the Markdown of a diff share."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from itertools import islice
+from typing import Any
+
+from kgen.diff.changes import ACTIONS, Change, Total
+from kgen.diff.compare import Field
+from kgen.findings import Location
+
+TOTALS_HEAD = ("total", "of", "GPUs", "cpu", "memory")
+_WIDTH = 200
+_SHORT = 100  # two values that together are this short share a line
+_LINES = 40
+_BARE = re.compile(r"(?!true$|false$|null$|[-+.\d]+$)[\w(/][^\s\"]*(?: [^\s\"]+)*")
+
+
+def summary(changes: Sequence[Change]) -> str:
+    counts = Counter(change.action for change in changes)
+    return ", ".join(f"{counts[action]:,} to {action}" for action in ACTIONS if counts[action]) or "no changes"
+
+
+def place(location: Location | None) -> str:
+    return f"{location.file}:{location.line}" if location else ""
+
+
+def field_lines(field: Field) -> Iterator[tuple[str, str]]:
+    """Lines with their signs: `+`, `-`, `~` or a space. The first names the field. Long values show where they differ."""
+    path, old, new = field.path, _value(field.before), _value(field.after)
+    if field.before is None or field.after is None:
+        sign, value = ("+", field.after) if field.before is None else ("-", field.before)
+        if len(_value(value)) <= _WIDTH:
+            yield sign, f"{path}: {_value(value)}"
+            return
+        yield sign, f"{path}:"
+        lines = ((sign, line) for line in _lines(value))
+    elif len(old) + len(new) <= _SHORT:
+        yield "~", f"{path}: {old} -> {new}"
+        return
+    else:
+        yield "~", f"{path}:"
+        compared = islice(unified_diff(list(_lines(field.before)), list(_lines(field.after)), n=1), 3, None)
+        lines = ((" ", "...") if line[0] == "@" else (line[0], line[1:]) for line in compared)
+    yield from ((sign, f"    {line}") for sign, line in islice(lines, _LINES))
+    if more := sum(1 for _ in lines):
+        yield " ", f"    and {more:,} more lines"
+
+
+def total_cells(total: Total) -> tuple[str, ...]:
+    amounts = (
+        f"{old}" if old == new else f"{old} -> {new}" for old, new in zip(total.before, total.after, strict=True)
+    )
+    return f"{total.scope} {total.name}", total.measure, *amounts
+
+
+def _value(value: Any) -> str:
+    """A string is quoted only where it could be taken for something else."""
+    return value if isinstance(value, str) and _BARE.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+
+
+def _lines(value: Any, indent: str = "") -> Iterator[str]:
+    """Source code and embedded files by their own lines. A long line is folded, so that its end is compared too."""
+    if isinstance(value, dict) and value:
+        for key, item in value.items():
+            if len(short := _value(item)) <= _SHORT:
+                yield f"{indent}{key}: {short}"
+            else:
+                yield f"{indent}{key}:"
+                yield from _lines(item, f"{indent}  ")
+    elif isinstance(value, list) and value:
+        for item in value:
+            yield from _lines(item, indent)
+    else:
+        for line in value.split("\n") if isinstance(value, str) and "\n" in value else [_value(value)]:
+            yield from (indent + line[start : start + _WIDTH] for start in range(0, len(line) or 1, _WIDTH))

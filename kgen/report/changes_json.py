@@ -1,0 +1,44 @@
+"""A diff for programs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from kgen.diff.changes import Amounts, Change, Diff, Total
+from kgen.findings import Location
+from kgen.objects import Json
+
+
+def diffs_as_json(diffs: Sequence[Diff]) -> str:
+    document = {
+        "changes": [_change(diff, change) for diff in diffs for change in diff.changes],
+        "drift": [_change(diff, change) for diff in diffs for change in diff.drift],
+        "totals": [_total(diff, total) for diff in diffs for total in diff.totals],
+        "environments": [{"name": diff.environment, "against": diff.against, "notes": diff.notes} for diff in diffs],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _change(diff: Diff, change: Change) -> Json:
+    return {
+        "action": change.action,
+        **change.identity._asdict(),
+        "environment": diff.environment,
+        **_place(change.location),
+        "fields": [{"path": f.path, "from": f.before, "to": f.after, **_place(f.location)} for f in change.fields],
+        "impact": [impact.text for impact in change.impacts],
+    }
+
+
+def _place(location: Location | None) -> Json:
+    return {"file": location.file, "line": location.line} if location else {"file": None, "line": None}
+
+
+def _total(diff: Diff, total: Total) -> Json:
+    row = {"environment": diff.environment, "scope": total.scope, "name": total.name, "measure": total.measure}
+    return row | {"from": _amounts(total.before), "to": _amounts(total.after)}
+
+
+def _amounts(amounts: Amounts) -> Json:
+    return {name: str(amount) for name, amount in amounts._asdict().items()}

@@ -1,0 +1,58 @@
+"""A diff for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from kgen.diff.changes import Change, Diff, Level, Total
+from kgen.report.changes import TOTALS_HEAD, field_lines, place, summary, total_cells
+from kgen.report.terminal import paint, printable
+
+_ACTIONS = {"create": "green", "update": "yellow", "replace": "magenta", "delete": "red"}
+_SIGNS = {"+": "green", "-": "red", "~": "yellow", " ": "dim"}
+_LEVELS = {Level.BLOCKS: ("bold", "red"), Level.BREAKS: ("bold", "red"), Level.DISRUPTS: ("yellow",)}
+
+
+def diffs_as_text(diffs: Sequence[Diff], *, colour: bool = False) -> str:
+    return "\n".join("".join(f"{line}\n" for line in _environment(diff, colour)) for diff in diffs)
+
+
+def _environment(diff: Diff, colour: bool) -> Iterator[str]:
+    yield paint(f"{diff.environment}, against {diff.against}: {summary(diff.changes)}", "bold", colour=colour)
+    for change in diff.changes:
+        yield from _change(change, colour)
+    if diff.totals:
+        yield from _totals(diff.totals, colour)
+    if diff.drift:
+        yield ""
+        yield paint(
+            f"drift that was there already, which a sync also undoes: {summary(diff.drift)}", "bold", colour=colour
+        )
+        for change in diff.drift:
+            yield from _change(change, colour)
+    if diff.notes and diff.differs:
+        yield ""
+    yield from (f"{paint('note:', 'bold', 'cyan', colour=colour)} {printable(note)}" for note in diff.notes)
+
+
+def _change(change: Change, colour: bool) -> Iterator[str]:
+    def at(where: str) -> str:
+        return f"  {paint(where, 'blue', colour=colour)}" if where else ""
+
+    action = paint(change.action, "bold", _ACTIONS[change.action], colour=colour)
+    yield ""
+    yield f"{action} {paint(str(change.identity), 'bold', colour=colour)}{at(place(change.location))}"
+    for impact in change.impacts:
+        yield f"  {paint(f'! {impact.text}', *_LEVELS.get(impact.level, ()), colour=colour)}"
+    for field in change.fields:
+        where = "" if place(field.location) == place(change.location) else place(field.location)
+        for sign, line in field_lines(field):
+            yield f"  {paint(f'{sign} {line}', _SIGNS[sign], colour=colour)}{at(where)}"
+            where = ""
+
+
+def _totals(totals: list[Total], colour: bool) -> Iterator[str]:
+    rows = [TOTALS_HEAD, *map(total_cells, totals)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    yield from ("", paint(lines[0], "bold", colour=colour), *map(printable, lines[1:]))
