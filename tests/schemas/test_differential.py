@@ -33,6 +33,7 @@ KINDS += " PipelineVersion Application Kustomization Widget"
 CHILD = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "Any.Name"}, "more": 1}
 WIDGET_SPECS = {
     "size": [None, 0, 1, 10, 11, 1.0, 1.5, "1", True],
+    "count": [1, 2**31],
     "max": [None, 0, 2**40],
     "mode": [None, "Fast", "fast"],
     "namespace": ["a", "kube-system"],
@@ -92,7 +93,7 @@ def judge(cluster, schemas, widget_crd):
                 collection, params={"dryRun": "All", "fieldValidation": "Strict"}, json=as_sent(body)
             )
             assert reply.status_code in (201, 400, 422), reply.text
-            ours = [problem.message for problem in kind.problems(Object(body, {(): ()}))]
+            ours = [each.message for each in kind.problems(Object(body, {(): ()})) if each.severity != "warning"]
             verdicts["accepted" if reply.is_success else "refused"] += 1
             if reply.is_success == bool(ours) or any("not checked" in message for message in ours):
                 disagreements.append(f"{change}: kgen says {ours}, the server {reply.json().get('message')}"[:700])

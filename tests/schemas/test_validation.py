@@ -48,6 +48,7 @@ def of_schemas(findings):
         ("zones: [a, b, a]", "duplicate-item", "spec.zones[2]", "same value"),
         ("max: 0", "cel-rule", "spec.size", "size is above max"),
         ("needs: true", "cel-rule", "spec", "reads port"),
+        ("count: 2147483648", "invalid-value", "spec.count", "32-bit"),
         ("day: soon", "invalid-value", "spec.day", "a date such as"),
     ],
 )

@@ -32,6 +32,7 @@ spec:
                 - {rule: "!has(self.needs) || self.port != 0"}
               properties:
                 size: {type: integer, format: int32, minimum: 0, exclusiveMinimum: true}
+                count: {type: integer, format: int32}
                 max: {type: integer, default: 10}
                 mode: {type: string, enum: [Fast, Slow], default: Slow}
                 namespace: {type: string}

@@ -56,7 +56,7 @@ class Kind:
         for site in sites:
             if site.path and site.schema.get(EMBEDDED):
                 yield from metadata_problems(obj, site.value, site.path)
-        if _BLOCKING.isdisjoint(fault.validator for fault in faults):
+        if _BLOCKING.isdisjoint(fault.validator for fault in faults if fault.validator_value != "int32"):
             for site in sites:
                 yield from rule_problems(obj, site, self._unchecked)
 

@@ -10,7 +10,7 @@ from jsonschema import ValidationError
 
 from kgen.check.schemas.formats import FORMATS
 from kgen.check.schemas.keywords import INT32, LIST_TYPE
-from kgen.findings import KeyPath, Problem, dotted, error
+from kgen.findings import KeyPath, Problem, dotted, error, warning
 from kgen.objects import Json, Object, mapping, sequence
 from kgen.quantity import Quantity
 from kgen.words import listing, nearest, suggest
@@ -66,6 +66,9 @@ def describe(obj: Object, fault: ValidationError) -> Iterator[Problem]:
         keys = sequence(schema, "x-kubernetes-list-map-keys")
         message = f"{name} has the same {listing(keys) or 'value'} as an earlier item"
         yield error("schema/duplicate-item", at, message, "merge the two, or remove one")
+    elif keyword == "format" and schema[keyword] == "int32":
+        message = f"{name} is {value}, which the API server may store but a 32-bit field cannot hold"
+        yield warning("schema/invalid-value", at, message, f"keep it between {INT32[0]} and {INT32[-1]}")
     elif branch := _telling_branch(fault):
         for each in branch:
             yield from describe(obj, each)
@@ -110,8 +113,7 @@ def _about_value(keyword: str, value: Any, schema: Json) -> tuple[str, str]:
     if keyword == "pattern":
         return f"cannot be {_shown(value)}", f"make it match {limit}"
     if keyword == "format":
-        what = FORMATS[limit].what if limit in FORMATS else f"between {INT32[0]} and {INT32[-1]}"
-        return f"must be {what}, and is {_shown(value)}", "correct the value"
+        return f"must be {FORMATS[limit].what}, and is {_shown(value)}", "correct the value"
     if keyword in _BOUNDS:
         bound = (_EXCLUSIVE if schema.get(f"exclusive{keyword.title()}") else _BOUNDS)[keyword].format(limit)
         actual = f"has {len(value):,}" if isinstance(value, str | list | dict) else f"is {value}"
