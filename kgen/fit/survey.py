@@ -59,9 +59,7 @@ class Survey(NamedTuple):
 
 def survey(environment: str, scene: Scene) -> Survey:
     planner = scene.derived(Planner)
-    alike: dict[Outlook, list[Pod]] = {}
-    for pod in scene.pods:
-        alike.setdefault(planner.outlook(pod), []).append(pod)
+    alike = planner.alike
     sizes: dict[Pool, dict[frozenset[tuple[str, Quantity]], list[Pod]]] = {}
     for seen, pods in alike.items():
         too_small = [pool for pool, why in seen.refusals.items() if seen.pinned and why and why.reason == "size"]

@@ -3,6 +3,7 @@
 import pytest
 
 from kgen.check.placement import landing
+from kgen.check.placement.pools import Pool
 from kgen.render.placement import REQUIRED
 from tests.cross.scenes import build, faults, found, job, service
 
@@ -135,3 +136,12 @@ def test_no_shape_of_a_manifest_crashes_the_rules(project, junk):
     workload = job("{cpu: 99, memory: -1}", queue="q", pod=pod, kind="Deployment", spec=f"{{strategy: {junk}}}")
     assert faults(project, text, workload)
     assert project.run("fit", "demo").exit_code in (0, 1)
+
+
+def test_pods_that_no_node_tells_apart_are_tried_on_each_platform_once(project, monkeypatch):
+    tried, refusal = [], Pool.refusal
+    monkeypatch.setattr(Pool, "refusal", lambda pool, *args: tried.append(pool.key) or refusal(pool, *args))
+    each = "s%d: {predictor: {image: 'r.example/a:1', resources: {memory: %dGi}, replicas: {min: 0}}}"
+    services = ", ".join(each % (size, size) for size in range(1, 60))
+    assert faults(project, f"inferenceServices: {{{services}}}") == NOWHERE  # only 59Gi is too much for cpu
+    assert sorted(tried) == sorted(["cpu", "v100", "a100", "power"] * 2)

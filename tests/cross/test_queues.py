@@ -210,3 +210,20 @@ def test_no_public_manifest_gets_an_error_across_systems(project):
     for file in files:
         errors = [f["code"] for f in project.findings(file) if f["severity"] == "error"]
         assert not [code for code in errors if code.startswith(("placement/", "qu", "capacity/", "image/"))], file
+
+
+def test_a_pod_that_no_flavor_matches_is_an_error_even_without_a_platform(project):
+    stray = job(GPU_JOB, queue="gpus", pod="{nodeSelector: {pool: h100}}")
+    assert faults(project, queue(), stray) == ["error queue/lacks-platform", "warning placement/fits-no-platform"]
+
+
+@pytest.mark.parametrize(("workers", "expected"), [(4, []), (5, NEVER)])
+def test_a_training_job_of_a_trial_needs_its_own_integration_and_is_admitted_whole(project, workers, expected):
+    work = job(GPU_JOB, queue="gpus")
+    roles = {"pytorchReplicaSpecs": {"Worker": {"replicas": workers, **work["spec"]}}}
+    trial = work | {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "spec": roles}
+    spec = {"trialTemplate": {"trialSpec": trial}}
+    experiment = work | {"apiVersion": "kubeflow.org/v1beta1", "kind": "Experiment", "spec": spec}
+    assert faults(project, queue(), experiment) == [*expected, "warning queue/integration-off"]
+    on = configuration(project, "integrations: {frameworks: [kubeflow.org/pytorchjob]}")
+    assert faults(project, on + queue(), experiment) == expected

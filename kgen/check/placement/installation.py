@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from kgen.check.placement.selectors import Term, label_selector
 from kgen.check.scene import Scene
+from kgen.names import QUEUE_LABEL
 from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
-from kgen.pods.plain import WORKLOADS
+from kgen.pods.katib import JOB
 from kgen.pods.pod import Amounts
 from kgen.quantity import ZERO, Quantity
 from kgen.render.kueue.configuration import configurations_in
@@ -15,9 +16,11 @@ from kgen.versions import since
 GROUP = "kueue.x-k8s.io"
 NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
-_SHIPPED = {(0, 14): ["batch/job"], (0, 16): ["batch/job", "pod", "deployment", "statefulset"]}
-_BY_ROLE = {"component": ("deployment", "pod"), "step": ("pod",), "trial": ("batch/job",)}
-_BY_KIND = {"Job": "batch/job", "CronJob": "batch/job", "Deployment": "deployment", "StatefulSet": "statefulset"}
+_JOBS = ["batch/job", "kubeflow.org/mpijob"]
+_TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]
+_PODS = ["pod", "deployment", "statefulset"]
+_SHIPPED = {(0, 14): _JOBS + _TRAINING, (0, 16): _JOBS + _TRAINING + _PODS, (0, 19): _JOBS + _PODS}
+_BY_KIND = {"Job": "batch/job", "Deployment": "deployment", "StatefulSet": "statefulset"}
 _UNIT = 10**9
 
 
@@ -64,26 +67,39 @@ class Installation:
 
 def integrations_for(pod: Pod) -> tuple[str, ...]:
     """Any one of these queues the pod. `pod` sees only a label that is on the pod itself."""
-    if pod.role != "plain" or pod.owner is None:
-        return _BY_ROLE.get(pod.role, ("pod",))
-    if pod.owner.kind not in _BY_KIND:
-        return ("pod",)
-    root = WORKLOADS[pod.owner.group, pod.owner.kind][0]
-    on_pod = not pod.queue or f"{GROUP}/queue-name" in mapping(pod.owner.body, *root, "metadata", "labels")
-    return (_BY_KIND[pod.owner.kind], "pod") if on_pod else (_BY_KIND[pod.owner.kind],)
+    if pod.role == "component":
+        return ("deployment", "pod")
+    workload = _workload(pod)
+    kind = text(workload, "kind")
+    if text(workload, "apiVersion").startswith("kubeflow.org/"):
+        return (f"kubeflow.org/{kind.lower()}",)
+    if kind not in _BY_KIND:
+        return ("batch/job", "pod") if pod.role == "trial" else ("pod",)
+    on_pod = not pod.queue or QUEUE_LABEL in mapping(workload, "spec", "template", "metadata", "labels")
+    return (_BY_KIND[kind], "pod") if on_pod else (_BY_KIND[kind],)
 
 
 def gang_size(pod: Pod) -> int:
     """How many of the pod must be admitted together."""
-    owner = pod.owner
-    if pod.role != "plain" or owner is None or owner.kind not in ("Job", "CronJob", "StatefulSet"):
+    job = _workload(pod)
+    if pod.role != "trial" and job.get("kind") not in ("Job", "StatefulSet"):
         return 1
-    job = mapping(owner.body, "spec", "jobTemplate") if owner.kind == "CronJob" else owner.body
     partial = text(job, "metadata", "annotations", f"{GROUP}/job-min-parallelism")
     bounds = [pod.replicas[0], dig(job, "spec", "completions")]
     if partial.isascii() and partial.isdigit() and len(partial) < 10:
         bounds.append(int(partial))
     return max(0, min(bound for bound in bounds if type(bound) is int))
+
+
+def _workload(pod: Pod) -> Json:
+    """The object that Kueue sees above a trial's or a plain workload's pod, as far as it is known."""
+    if pod.owner is None or pod.role == "component":
+        return {}
+    if pod.role == "trial":
+        return mapping(pod.owner.body, *JOB)
+    if pod.owner.kind == "CronJob":
+        return mapping(pod.owner.body, "spec", "jobTemplate") | {"kind": "Job"}
+    return pod.owner.body
 
 
 def _managed_namespaces(body: Json) -> Term:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from kgen import names
 from kgen.check.placement.outlook import Outlook, outlook
+from kgen.check.placement.pools import Pool
+from kgen.check.placement.selectors import Constraints
 from kgen.check.scene import Scene
 from kgen.pods import Pod
 
@@ -22,7 +25,12 @@ def landing(pod: Pod, scene: Scene) -> Landing:
 
 def summary(seen: Outlook) -> Landing:
     """A pod that nothing takes has the architectures of the platforms that it names."""
-    labels = [pool.labels for pool in seen.likely or (seen.asked if seen.pinned else ())] or [{}]
-    found = [seen.constraints.values_of(names.ARCH_LABEL, each) for each in labels]
+    return _summary(seen.constraints, seen.likely, tuple(seen.asked) if seen.pinned else ())
+
+
+@lru_cache(maxsize=512)
+def _summary(constraints: Constraints, likely: tuple[Pool, ...], named: tuple[Pool, ...]) -> Landing:
+    labels = [pool.labels for pool in likely or named] or [{}]
+    found = [constraints.values_of(names.ARCH_LABEL, each) for each in labels]
     known = sorted({arch for each in found for arch in each or ()})
-    return Landing(tuple(pool.key for pool in seen.likely if pool.key), tuple(known), None in found)
+    return Landing(tuple(pool.key for pool in likely if pool.key), tuple(known), None in found)

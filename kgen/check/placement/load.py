@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from kgen.check.placement.cohorts import Holder, Slot
@@ -79,17 +79,17 @@ class Load:
             _add(self.in_queue.setdefault(queue, {}), certain, sum(replicas))
             self.tenants[queue] += len(replicas) if certain else 0
 
-    def spare_places(self, seen: Outlook) -> int | None:
+    def spare_places(self, seen: Outlook, enough: int) -> int | None:
         """How many more such pods its pools can have room for, at best. Below zero when one is overfull."""
-        total = 0
-        for pool in seen.taking:
+
+        def spare(pool: Pool) -> int | None:
             held = self.on_pool.get(pool, {})
             left = {name: size - held.get(name, ZERO) for name in seen.requests if (size := pool.capacity(name))}
-            count = _times(seen.requests, left)
-            if count is None or pool in self.overfull:
-                return None if count is None else -1
-            total += count
-        return total
+            return _times(seen.requests, left)
+
+        if self.overfull and not self.overfull.keys().isdisjoint(seen.taking):
+            return -1
+        return _total(map(spare, seen.taking), enough)
 
     def spare_quota(self, seen: Outlook) -> int | None:
         """The same for its queue."""
@@ -123,15 +123,14 @@ def charges(seen: Outlook) -> list[list[dict[Slot, Quantity]]]:
     ]
 
 
-def places(seen: Outlook, *, one_to_a_node: bool = False) -> int | None:
+def places(seen: Outlook, enough: int, *, one_to_a_node: bool = False) -> int | None:
     """How many such pods its pools hold when they are empty and at their largest, if that is known."""
-    total = 0
-    for pool in seen.taking:
+
+    def count(pool: Pool) -> int | None:
         each = 1 if one_to_a_node else pool.per_node(seen.requests)
-        if each is None or pool.most is None:
-            return None
-        total += each * pool.most
-    return total
+        return None if each is None or pool.most is None else each * pool.most
+
+    return _total(map(count, seen.taking), enough)
 
 
 def admissible(seen: Outlook, used: dict[Slot, Quantity]) -> int | None:
@@ -146,6 +145,17 @@ def admissible(seen: Outlook, used: dict[Slot, Quantity]) -> int | None:
 
     by_group = [[count(option) for option in options] for options in charges(seen)]
     return min((sum(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
+
+
+def _total(counts: Iterable[int | None], enough: int) -> int | None:
+    """The sum, which stops once it is `enough`. None when a count on the way is unknown."""
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        if (total := total + count) >= enough:
+            break
+    return total
 
 
 def _times(needed: Mapping[K, Quantity], left: Mapping[K, Quantity]) -> int | None:

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from kgen.check.placement.admission import Admission, admission, topology_request
 from kgen.check.placement.installation import gang_size
-from kgen.check.placement.pools import Pool, Refusal, pools
+from kgen.check.placement.pools import Pool, pools
 from kgen.check.placement.queues import Flavor, Queues, Route
-from kgen.check.placement.selectors import Constraints, Toleration, equalities
+from kgen.check.placement.selectors import Constraints, Toleration
+from kgen.check.placement.sites import Sites, Sizes
 from kgen.check.scene import Scene
 from kgen.model.platforms import Platform
 from kgen.objects import dig
@@ -20,58 +21,44 @@ _ANY_TAINT = (Toleration("", "Exists", "", ""),)
 
 class Outlook:
     def __init__(self, pod: Pod, route: Route, planner: Planner) -> None:
-        self._planner = planner
         self.route = route
         self.requests = pod.requests
         self.pinned = bool(pod.platforms)
         self.constraints = own = Constraints.of(pod.spec)
         self.asked = [planner.pools[key] for key in dict.fromkeys(pod.platforms)] or planner.everywhere
         self.admission: Admission | None = None
+        self.granted = own  # with every toleration that it may be given
         if (queue := route.queue) and not queue.opaque:
             level = topology_request(pod.annotations)
             self.admission = admission(queue, planner.queues.installation, own, pod.requests, gang_size(pod), level)
-            self.granted = own.tolerating(each for flavor in queue.flavors for each in flavor.tolerations)
+            if self.admission.choices:
+                self.granted = own.tolerating(each for flavor in queue.flavors for each in flavor.tolerations)
         elif route.state in ("missing", "ambiguous", "queued") or pod.spec.get("nodeName"):
-            self.granted = own.tolerating(_ANY_TAINT)  # a flavor that is not seen may add any toleration
-        else:
-            self.granted = own
-        self.refusals: dict[Pool, Refusal | None] = {
-            pool: pool.refusal(self.granted, pod.requests) for pool in self.asked
-        }
-        self.fitting = [pool for pool, refusal in self.refusals.items() if refusal is None]  # leaving the queue aside
+            self.granted = own.tolerating(_ANY_TAINT)  # a flavor that is not seen may add any
+        self._sites = planner.sites(pod, self.asked, self.granted)
+        self.refusals = self._sites.refusals
+        self.fitting = self._sites.fitting  # the pools that take it, leaving the queue aside
         # For each resource group, the flavors that Kueue may give it, and the pools that each then leads to.
         self.leads = [
             {flavor: self.pools_under(flavor) for flavor, rejection in choice.items() if rejection is None}
             for choice in (self.admission.choices if self.admission else ())
         ]
-        reached = [{pool for led in lead.values() for pool in led} for lead in self.leads]
-        self.taking = [pool for pool in self.fitting if all(pool in each for each in reached)]
+        self.taking = self.fitting
+        for lead in self.leads:
+            reached = {pool for led in lead.values() for pool in led}
+            self.taking = [pool for pool in self.taking if pool in reached]
 
     def pools_under(self, flavor: Flavor) -> list[Pool]:
-        """Those of its pools that take it once Kueue has added the flavor's labels and tolerations."""
-        candidates = self.fitting if self.pinned else self._planner.pools_of(flavor)
-        served = [pool for pool in candidates if self.refusals[pool] is None and serves(flavor, pool, self.pinned)]
-        if not served:
-            return []
+        """With several resource groups, another group's flavor may bring the toleration."""
         alone = self.admission and len(self.admission.choices) == 1
-        base = self.constraints.tolerating(flavor.tolerations) if alone else self.granted
-        admitted = base._replace(selector=base.selector + equalities(flavor.labels))
-        return [pool for pool in served if admitted.allow(pool.labels) and not admitted.untolerated(pool.taints)]
+        return self._sites.under(flavor, self.constraints if alone else self.granted)
 
     @cached_property
-    def likely(self) -> list[Pool]:
+    def likely(self) -> tuple[Pool, ...]:
         """Of the pools that take it, those that state the labels that it asks for, if any does."""
-        if self.pinned or len(self.taking) < 2:
-            return self.taking
-        return [pool for pool in self.taking if self.constraints.prove(pool.labels)] or self.taking
-
-
-def serves(flavor: Flavor, pool: Pool, pinned: bool) -> bool:
-    """Platforms are different kinds of node, unless the labels of one include the other's."""
-    if flavor.pool is None or flavor.pool is pool or not flavor.pool.is_described:
-        return True
-    theirs, ours = flavor.labels.items(), pool.labels.items()
-    return theirs <= ours or (pinned and ours <= theirs)
+        if self.pinned or len(self._sites.proven) == len(self.fitting):
+            return tuple(self.taking)
+        return tuple(filter(self._sites.proven.__contains__, self.taking)) or tuple(self.taking)
 
 
 class Planner:
@@ -82,9 +69,11 @@ class Planner:
         self.queues = scene.derived(Queues)
         self.described = [pool for pool in self.pools.values() if pool.is_described]
         self.everywhere = self.described or [Pool("", Platform.model_construct())]
+        self._pods = scene.pods
         self._by_pod: dict[Pod, Outlook] = {}
         self._by_signature: dict[Hashable, Outlook] = {}
-        self._served: dict[Flavor, list[Pool]] = {}
+        self._sizes = Sizes(self.pools.values())
+        self._sites: dict[Hashable, Sites] = {}
 
     def outlook(self, pod: Pod) -> Outlook:
         if (found := self._by_pod.get(pod)) is None:
@@ -98,10 +87,19 @@ class Planner:
             self._by_pod[pod] = found
         return found
 
-    def pools_of(self, flavor: Flavor) -> list[Pool]:
-        if flavor not in self._served:
-            self._served[flavor] = [pool for pool in self.everywhere if serves(flavor, pool, False)]
-        return self._served[flavor]
+    @cached_property
+    def alike(self) -> dict[Outlook, list[Pod]]:
+        """The scene's pods, by the verdict that they share."""
+        groups: dict[Outlook, list[Pod]] = {}
+        for pod in self._pods:
+            groups.setdefault(self.outlook(pod), []).append(pod)
+        return groups
+
+    def sites(self, pod: Pod, asked: list[Pool], constraints: Constraints) -> Sites:
+        key = (pod.platforms, constraints, self._sizes.grade(pod.requests))
+        if key not in self._sites:
+            self._sites[key] = Sites(asked, bool(pod.platforms), constraints, pod.requests)
+        return self._sites[key]
 
 
 def outlook(pod: Pod, scene: Scene) -> Outlook:

@@ -21,11 +21,13 @@ from kgen.words import counted, listing
 def replicas_have_room(scene: Scene) -> Iterator[Problem]:
     load = scene.derived(Load)
     for seen, pods in load.pods.items():
-        on_nodes, in_quota = places(seen), admissible(seen, {})
-        spare_nodes, spare_quota = load.spare_places(seen), load.spare_quota(seen)
-        for pod in pods:
-            least, extra = pod.replicas[0], surge(pod)
-            room = places(seen, one_to_a_node=True) if is_one_to_a_node(pod) else on_nodes
+        surges = {pod: surge(pod) for pod in pods}
+        enough = max(1, *(pod.replicas[0] + extra for pod, extra in surges.items()))
+        on_nodes, in_quota = places(seen, enough), admissible(seen, {})
+        spare_nodes, spare_quota = load.spare_places(seen, enough), load.spare_quota(seen)
+        for pod, extra in surges.items():
+            least = pod.replicas[0]
+            room = places(seen, enough, one_to_a_node=True) if is_one_to_a_node(pod) else on_nodes
             if room == 0:
                 continue  # the platform has no nodes, which is reported for every kind of pod
             if room is not None and least > room:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from kgen import names
 from kgen.check.placement.outlook import Outlook, Planner
@@ -27,12 +27,12 @@ def unknown_facts_are_noted(scene: Scene) -> Iterator[Problem]:
         help += "" if scene.rendered else ", and list these files under its `manifests`"
         yield note("placement/not-checked", scene.pods[0].at(), message, help)
         return
-    first: dict[Outlook, Pod] = {}
-    for pod in scene.pods:
-        first.setdefault(planner.outlook(pod), pod)
+    first: dict[Hashable, tuple[Outlook, Pod]] = {}
+    for seen, pods in planner.alike.items():
+        first.setdefault((seen.constraints, seen.likely, tuple(seen.requests)), (seen, pods[0]))
     sizes: dict[Pool, set[str]] = {}
     labels: dict[str, tuple[Pod, Pool]] = {}
-    for seen, pod in first.items():
+    for seen, pod in first.values():
         missing = {pool: {name for name in seen.requests if pool.room(name) is None} for pool in seen.likely}
         if all(missing.values()):
             for pool, resources in missing.items():

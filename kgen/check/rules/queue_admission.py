@@ -34,8 +34,8 @@ def each_queue_can_admit_its_pods(scene: Scene) -> Iterator[Problem]:
         notes: Notes = [(captured, route.local.at())] if route.captured and route.local else []
         if admission.uncovered:
             yield _uncovered(pod, admission, notes, certain=bool(scene.rendered) or planner.queues.installation.known)
-        if not seen.fitting:
-            continue  # no queue would help
+        if not seen.fitting and (seen.pinned or all(seen.leads)):
+            continue  # the nodes are at fault, and have their finding
         if not seen.taking:
             yield _never_runs(pod, seen, admission, notes)
         elif problem := _may_stray(pod, seen, admission, notes):
@@ -61,9 +61,9 @@ def _uncovered(pod: Pod, admission: Admission, notes: Notes, *, certain: bool) -
 def _never_runs(pod: Pod, seen: Outlook, admission: Admission, notes: Notes) -> Problem:
     """Blame the first resource group that leads nowhere, by the flavor that was meant for the pod."""
     pairs = list(zip(admission.choices, seen.leads, strict=True))
-    choice, lead = next((pair for pair in pairs if not any(pair[1].values())), pairs[0])
+    choice, lead = min(pairs, key=lambda pair: (any(pair[1].values()), bool(pair[1])))
     meant = [(flavor, why) for flavor, why in choice.items() if why and why.reason != "labels"]
-    meant = [each for each in meant if seen.pools_under(each[0])]
+    meant = [each for each in meant if not seen.fitting or seen.pools_under(each[0])]
     if barred := [each for each in meant if each[1].reason != "quota"]:
         problem = _rejected(pod, admission, *barred[0])
     elif meant:
