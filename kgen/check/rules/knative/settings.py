@@ -22,6 +22,9 @@ _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h":
 _TERM = r"(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)"
 _SCALER = "autoscaling.knative.dev"
 _KPA, _HPA = f"kpa.{_SCALER}", f"hpa.{_SCALER}"
+_LARGEST = 2**31 - 1
+_ALGORITHM_KEYS = (f"{_SCALER}/metric-aggregation-algorithm", f"{_SCALER}/metricAggregationAlgorithm")
+_ALGORITHMS = ("linear", "weighted-exponential", "weightedExponential")
 _NETWORKING = (
     *("ingress.class", "ingress-class", "certificate.class", "certificate-class", "httpOption", "http-protocol"),
     *("disableAutoTLS", "disable-auto-tls", "disable-external-domain-tls"),
@@ -49,8 +52,9 @@ def _between(low: float, high: float = math.inf) -> Setting:
     return Setting(lambda value: low <= _number(value) <= high, help)
 
 
-def _count(low: int) -> Setting:
-    return Setting(lambda value: value.isdigit() and low <= _number(value) < 2**31, f"write a whole number from {low}")
+def _count(low: int, high: int = _LARGEST) -> Setting:
+    help = f"write a whole number from {low}" + (f", and at most the most replicas, {high}" if high < _LARGEST else "")
+    return Setting(lambda value: value.isdigit() and low <= _number(value) <= high, help)
 
 
 def _duration(low: int, high: float = 3600, whole: bool = True) -> Setting:
@@ -72,7 +76,6 @@ _BY_NAME = {
     "panic-window-percentage": _between(1, 100),
     "panic-threshold-percentage": _between(110, 1000),
     "initial-scale": _count(0),
-    "activation-scale": _count(2),
     "window": _duration(6),
     "scale-down-delay": _duration(0),
     "scale-to-zero-pod-retention-period": _duration(0, whole=False),
@@ -132,5 +135,10 @@ def metric(pod: ComponentPod) -> Iterator[Problem]:
 def _setting(pod: ComponentPod, key: str) -> Setting | None:
     if key.startswith("queue.sidecar.serving.knative.dev/") and key.endswith(("-resource-request", "-resource-limit")):
         return _PROXY_SIZE
+    if key in _ALGORITHM_KEYS and pod.annotations.get(f"{_SCALER}/class", _KPA) == _KPA:
+        return Setting(lambda value: not value or value in _ALGORITHMS, "use linear or weighted-exponential")
+    if key == f"{_SCALER}/activation-scale":
+        least, most = pod.replicas
+        return _count(max(least, 2), most or _LARGEST)
     is_replaced = key == f"{_SCALER}/target" and pod.fields.get("scaleTarget") is not None
     return None if is_replaced else _SETTINGS.get(key)

@@ -72,9 +72,14 @@ def _source(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]
         yield _invalid(pod, path, f"the volume {text(volume, 'name')} has no source", "add one, such as emptyDir: {}")
     for source in (source for source in sources if source not in _SOURCES):
         yield refused(pod, (*path, source), f"a volume of the type {source}")
+    if "image" in sources and not text(volume, "image", "reference"):
+        yield _invalid(pod, (*path, "image"), "this image volume has no reference", "add it")
     if dig(volume, "emptyDir", "medium") not in (None, "", "Memory"):
         yield refused(pod, (*path, "emptyDir", "medium"), "any medium but Memory")
     for index, projection in entries(volume, "projected", "sources"):
+        if len(sources_of(projection)) != 1:
+            help = "give one, such as secret or configMap"
+            yield _invalid(pod, (*path, "projected", "sources", index), "a projection takes exactly one source", help)
         for source in projection.keys() - _PROJECTIONS:
             yield refused(pod, (*path, "projected", "sources", index, source), f"the projection {source}")
 

@@ -23,6 +23,7 @@ _CHOICES = {
     "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
     "terminationMessagePolicy": ("File", "FallbackToLogsOnError"),
 }
+_IDS = ("runAsUser", "runAsGroup", "fsGroup")
 is_short_name = lru_cache(maxsize=1024)(names.is_dns_label)
 
 
@@ -64,6 +65,19 @@ def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
         if name and not (isinstance(name, str) and names.is_subdomain(name)) and not is_placeholder(name):
             help = "use at most 253 lower-case letters, digits, - and ."
             yield error("kubernetes/invalid-name", pod.at("spec", field), f"{shown(name)} is not a valid {field}", help)
+
+
+@for_pods("component", "trial", "plain")
+def users(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    for path, holder in (("spec",), pod.spec), *pod.containers:
+        for field, written in mapping(holder, "securityContext").items() if "securityContext" in holder else ():
+            ids = sequence(written) if field == "supplementalGroups" else [written] if field in _IDS else []
+            for each in (each for each in ids if each is not None and not (type(each) is int and 0 <= each < 2**31)):
+                place, message = (
+                    pod.at(*path, "securityContext", field),
+                    f"{shown(each)} is not a user's or a group's ID",
+                )
+                yield error("kubernetes/invalid-value", place, message, "write a number from 0 to 2147483647, unquoted")
 
 
 def on_knative(pod: Pod) -> bool:
@@ -136,6 +150,9 @@ def _environment_sources(pod: Pod, container: Container, field: str) -> Iterator
     for index, source in entries(container.fields, field):
         if (source.get("secretRef") is None) == (source.get("configMapRef") is None):
             message, help = "an item of envFrom needs exactly one source", "give secretRef or configMapRef"
+            yield error("kubernetes/invalid-env", pod.at(*container.path, field, index), message, help)
+        elif not names.is_subdomain(name := text(source, "secretRef", "name") or text(source, "configMapRef", "name")):
+            message, help = f"{shown(name)} is not the name of an object", "use lower-case letters, digits, - and ."
             yield error("kubernetes/invalid-env", pod.at(*container.path, field, index), message, help)
 
 

@@ -83,7 +83,7 @@ def _resource(pod: Pod, path: KeyPath, name: str, resources: Json) -> Iterator[P
 def quantity(value: object, place: Place, *, needs_quotes: bool = False) -> Quantity | Problem:
     """An amount that is zero or more, or what is wrong with it.
 
-    A CRD refuses a bare fraction, which `needs_quotes` says. KServe's webhook rewrites one before the CRD looks.
+    A CRD refuses a bare fraction, which `needs_quotes` says. A mutating webhook, such as KServe's, mends one first.
     """
     try:
         amount = Quantity.parse(value)

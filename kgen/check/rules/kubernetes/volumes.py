@@ -30,6 +30,9 @@ def volumes(pod: Pod, scene: Scene) -> Iterator[Problem]:
             )
         taken.add(name)
         yield from _source(pod, volume, path)
+        yield from _files(pod, volume, path)
+        for position, projection in entries(volume, "projected", "sources"):
+            yield from _files(pod, projection, (*path, "projected", "sources", position))
 
 
 @for_pods("component", "trial", "plain")
@@ -49,9 +52,7 @@ def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
                 message = f"two volumes are mounted at {target}"
                 yield error("kubernetes/duplicate", pod.at(*path, "mountPath"), message, "move or remove one")
             taken.add(target)
-            if (part := text(mount, "subPath")).startswith("/") or ".." in part.split("/"):
-                message, help = f"the subPath {part} leaves the volume", "write a relative path, without .."
-                yield error("kubernetes/invalid-volume", pod.at(*path, "subPath"), message, help)
+            yield from _inside(pod, text(mount, "subPath"), (*path, "subPath"))
 
 
 def sources_of(volume: Json) -> list[str]:
@@ -77,6 +78,27 @@ def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
             yield amount
         elif is_tiny(amount):
             yield too_few_bytes(amount, place, "space")
+
+
+def _files(pod: Pod, holder: Json, path: KeyPath) -> Iterator[Problem]:
+    """The files that a volume or a projection puts in place."""
+    files: list[tuple[KeyPath, Json, tuple[str, ...]]] = [
+        ((source, "items", index), item, ("path",) if source == "downwardAPI" else ("key", "path"))
+        for source in ("secret", "configMap", "downwardAPI")
+        for index, item in entries(holder, source, "items")
+    ]
+    if isinstance(token := holder.get("serviceAccountToken"), dict):
+        files.append((("serviceAccountToken",), token, ("path",)))
+    for where, item, required in files:
+        for field in (field for field in required if not item.get(field)):
+            yield error("kubernetes/invalid-volume", pod.at(*path, *where), f"this file has no {field}", "add it")
+        yield from _inside(pod, text(item, "path"), (*path, *where, "path"))
+
+
+def _inside(pod: Pod, written: str, path: KeyPath) -> Iterator[Problem]:
+    if written.startswith("/") or ".." in written.split("/"):
+        message, help = f"the path {written} leaves the volume", "write a relative path, without .."
+        yield error("kubernetes/invalid-volume", pod.at(*path), message, help)
 
 
 def _volume_names(pod: Pod) -> list[str] | None:

@@ -89,7 +89,9 @@ def _lacks(obj: Object, value: Json, key: str) -> bool:
 
 
 def _missing(obj: Object, key: str, path: KeyPath) -> Problem:
-    return error("kueue/missing-field", obj.at(*path), f"the field {key} is missing", f"add {key}")
+    """A ClusterQueue's webhook writes in a nominalQuota of 0."""
+    problem = error("kueue/missing-field", obj.at(*path), f"the field {key} is missing", f"add {key}")
+    return only_if((obj.kind, key) != ("ClusterQueue", "nominalQuota"), problem)
 
 
 def _unknown(obj: Object, key: str, known: list[str], path: KeyPath) -> Problem:
@@ -120,6 +122,9 @@ def _text(obj: Object, value: str, shape: Shape, path: KeyPath) -> Iterator[Prob
     elif len(value) < shape.least or len(value) > shape.most > 0:
         message, help = f"{path[-1]} has {len(value):,} characters", f"use {shape.least or 'up'} to {shape.most:,}"
         yield error("kueue/invalid-value", obj.at(*path), message, help)
+    elif shape.kind == "kind" and not (value[:1].isalpha() and names.is_dns_label(value.lower())):
+        help = "write one such as ProvisioningRequestConfig"
+        yield error("kueue/invalid-value", obj.at(*path), f"{shown(value)} is not the name of a kind", help)
     elif shape.kind == "name" and not _is_name(value) and (place := obj.at(*path)) and spelling(place, "", "manifest"):
         help = f"use lower-case letters, digits, - and ., such as {names.as_dns_label(value)}"
         yield error("kueue/invalid-value", place, f"{shown(value)} is not a valid name", help)

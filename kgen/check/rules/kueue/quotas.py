@@ -10,9 +10,9 @@ from kgen.check.rules.kubernetes.resources import BYTES, is_tiny, quantity, too_
 from kgen.check.rules.kueue import GROUP
 from kgen.check.scene import Scene
 from kgen.check.wording import only_if, spelling
-from kgen.findings import KeyPath, Problem, error
+from kgen.findings import KeyPath, Place, Problem, error
 from kgen.objects import Json, Object, dig, entries, sequence, text
-from kgen.quantity import Quantity
+from kgen.quantity import ZERO, Quantity
 
 GROUPS = ("spec", "resourceGroups")
 _LIMITS = {"borrowingLimit": "borrow", "lendingLimit": "lend"}
@@ -97,29 +97,35 @@ def weight(obj: Object, scene: Scene) -> Iterator[Problem]:
     if (written := dig(obj.body, "spec", "fairSharing", "weight")) is None:
         return
     place, has_webhook = obj.at("spec", "fairSharing", "weight"), obj.kind != "LocalQueue"
-    found = quantity(written, place, needs_quotes=True)
+    found = _amount(obj, written, place)
     if isinstance(found, Problem):
         yield only_if(has_webhook or isinstance(written, float) or Quantity.maybe(written) is None, found)
     elif found.nanos == 1 and has_webhook:
         yield error("kueue/invalid-value", place, f"a weight of {found} is too small", "write 0, or more than 1n")
 
 
+def _amount(obj: Object, written: object, place: Place) -> Quantity | Problem:
+    """A ClusterQueue's webhook rewrites a bare fraction before the CRD can refuse it."""
+    return quantity(written, place, needs_quotes=obj.kind != "ClusterQueue")
+
+
 def _row(obj: Object, row: Json, path: KeyPath, flavor: str) -> Iterator[Problem]:
-    name, read = text(row, "name"), {}
+    name, read = text(row, "name"), {"nominalQuota": ZERO}
     for field in ("nominalQuota", *_LIMITS):
         if (written := row.get(field)) is None:
             continue
         amount = Quantity.maybe(written)
         if amount is not None and amount.nanos >= 0 and not isinstance(written, float):
             read[field] = amount
-        elif isinstance(found := quantity(written, obj.at(*path, field), needs_quotes=True), Problem):
+        elif isinstance(found := _amount(obj, written, obj.at(*path, field)), Problem):
             yield found
+            return
         else:
             read[field] = found
-        if field in read and name in BYTES and is_tiny(read[field]):
+        if name in BYTES and is_tiny(read[field]):
             yield only_if(False, too_few_bytes(read[field], obj.at(*path, field), name))
-    owned, lent = read.get("nominalQuota"), read.get("lendingLimit")
-    if owned is not None and lent is not None and owned < lent and obj.kind == "ClusterQueue":
+    owned, lent = read["nominalQuota"], read.get("lendingLimit")
+    if lent is not None and owned < lent and obj.kind == "ClusterQueue":
         place = obj.at(*path, "lendingLimit")
         message = f"{obj.name} lends {lent} of {name} on {flavor}, and has only {owned}"
         help = f"lend {owned} or less, or raise its {spelling(place, 'quota', 'nominalQuota')}"

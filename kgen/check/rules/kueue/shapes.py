@@ -9,7 +9,7 @@ from kgen.check.rules.kubernetes.labels import EFFECTS
 
 
 class Shape(NamedTuple):
-    kind: Literal["map", "list", "text", "name", "integer", "any"]
+    kind: Literal["map", "list", "text", "name", "kind", "integer", "any"]
     fields: dict[str, Shape] | None = None  # None in a map of any keys
     required: tuple[str, ...] = ()
     item: Shape | None = None
@@ -94,7 +94,7 @@ def _cluster_queue(is_old: bool, is_oldest: bool) -> Shape:
 def shapes(api: str, is_oldest: bool = False) -> dict[str, Shape]:
     """By kind. `is_oldest` is for Kueue 0.14, whose v1beta1 has less than later releases'."""
     is_old = api == "v1beta1"
-    parameters = _map("apiGroup", "kind", "name", apiGroup=NAME, kind=TEXT, name=NAME._replace(most=63))
+    parameters = _map("apiGroup", "kind", "name", apiGroup=NAME, kind=Shape("kind"), name=NAME._replace(most=63))
     specs = {
         "ClusterQueue": _cluster_queue(is_old, is_oldest),
         "LocalQueue": _map(clusterQueue=NAME, stopPolicy=_STOP, fairSharing=_WEIGHT),
