@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from kgen import names
+from kgen.adopt.knative import has_only_flags, holds_flags
 from kgen.adopt.patches import same
 from kgen.findings import At, Location, Problem, error, locate, note, warning
 from kgen.objects import Identity, Json, Object, entries, mapping, sequence, text
 from kgen.render.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_OPTIONS, SYNC_WAVE
-from kgen.waves import wave_of
+from kgen.waves import Wave, wave_of
 from kgen.words import counted, listing
 
 _SERVER_METADATA = frozenset(
@@ -31,7 +32,15 @@ _CONTROLLERS_MARKS = (
     "internal.serving.kserve.io/",
     "pv.kubernetes.io/",
 )
+# In these a null is an absent field. In others, such as a chart's values, it may mean something.
+_GROUPS_WITHOUT_NULLS = ("", "kueue.x-k8s.io", "serving.kserve.io")
 _KGEN_OPTIONS = ("Prune=false", "Delete=false")
+_SHARED_MARKS = {
+    SYNC_WAVE: str(Wave.KNATIVE.value),
+    SYNC_OPTIONS: ",".join(("ServerSideApply=true", *_KGEN_OPTIONS)),
+    FLUX_PRUNE: "disabled",
+    FLUX_APPLY: "Merge",
+}
 
 
 def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
@@ -73,8 +82,10 @@ def where(obj: Object, *path: str | int) -> Location:
 
 def cleaned(obj: Object) -> Object:
     """A copy that still finds its fields in the input."""
-    body: Json = without_nulls({key: value for key, value in obj.body.items() if key != "status"})
-    metadata = body["metadata"] = {k: v for k, v in mapping(body, "metadata").items() if k not in _SERVER_METADATA}
+    body = {key: value for key, value in obj.body.items() if key != "status" and value is not None}
+    body = _without_nulls(body) if obj.group in _GROUPS_WITHOUT_NULLS else body
+    kept = {key: value for key, value in mapping(body, "metadata").items() if key not in _SERVER_METADATA}
+    metadata = body["metadata"] = _without_nulls(kept)
     if _is_stored(obj):
         _remove_controllers_marks(body, metadata)
     mapping(metadata, "annotations").pop(_LAST_APPLIED, None)
@@ -84,22 +95,24 @@ def cleaned(obj: Object) -> Object:
             del metadata[key]
     if (obj.kind, body.get("spec")) == ("ResourceFlavor", {}):
         del body["spec"]
-    return Object(body, obj.origins, source=obj.source, shared=is_kgens_shared(obj))
+    return Object(body, obj.origins, source=obj.source, shared=_is_kgens_shared(obj))
 
 
-def without_nulls(value: Any) -> Any:
-    """A deep copy. To the API server, a null is an absent field."""
+def _without_nulls(value: Any) -> Any:
+    """A deep copy."""
     if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def is_kgens_shared(obj: Object) -> bool:
+def _is_kgens_shared(obj: Object) -> bool:
     """Whether this is the partial config-features, or KnativeServing, that kgen renders."""
-    annotations = mapping(obj.body, "metadata", "annotations")
-    options = text(annotations, SYNC_OPTIONS).split(",")
-    is_marked = annotations.get(FLUX_APPLY) == "Merge" or {"ServerSideApply=true", *_KGEN_OPTIONS} <= set(options)
-    return is_marked and wave_of(obj.identity).name == "KNATIVE"
+    marks = mapping(obj.body, "metadata", "annotations")
+    if not holds_flags(obj) or not marks or any(_SHARED_MARKS.get(key) != value for key, value in marks.items()):
+        return False
+    metadata = {key: value for key, value in obj.body["metadata"].items() if key != "annotations"}
+    is_marked = FLUX_APPLY in marks or SYNC_OPTIONS in marks
+    return is_marked and has_only_flags(Object(obj.body | {"metadata": metadata}, {}))
 
 
 def _is_stored(obj: Object) -> bool:
@@ -135,15 +148,16 @@ def _remove_controllers_marks(body: Json, metadata: Json) -> None:
 
 def _remove_kgens_marks(obj: Object, labels: Json, annotations: Json) -> None:
     """Only those that rendering puts back: a wave or an option of the user's own stays."""
-    is_shared = is_kgens_shared(obj)
-    is_kgens = labels.pop(names.MANAGED_BY_LABEL, None) == "kgen" or is_shared
+    labels.pop(names.MANAGED_BY_LABEL, None)
     labels.pop(names.ENVIRONMENT_LABEL, None)
     if annotations.get(SYNC_WAVE) == str(wave_of(obj.identity).value):
         del annotations[SYNC_WAVE]
-    if is_kgens and (is_shared or (obj.group, obj.kind) == ("", "Namespace")):
-        added = (*_KGEN_OPTIONS, "ServerSideApply=true") if is_shared else _KGEN_OPTIONS
-        options = [option for option in text(annotations, SYNC_OPTIONS).split(",") if option and option not in added]
-        for key in (SYNC_OPTIONS, FLUX_PRUNE, *((FLUX_APPLY,) if is_shared else ())):
-            annotations.pop(key, None)
-        if options:
-            annotations[SYNC_OPTIONS] = ",".join(options)
+    if _is_kgens_shared(obj):
+        annotations.clear()
+    elif (obj.group, obj.kind) == ("", "Namespace"):
+        if annotations.get(FLUX_PRUNE) == "disabled":
+            del annotations[FLUX_PRUNE]
+        if written := text(annotations, SYNC_OPTIONS):
+            annotations[SYNC_OPTIONS] = ",".join(each for each in written.split(",") if each not in _KGEN_OPTIONS)
+            if not annotations[SYNC_OPTIONS]:
+                del annotations[SYNC_OPTIONS]

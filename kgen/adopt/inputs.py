@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from kgen.findings import Invalid, KgenError, Location, Problem, note, warning
 from kgen.objects import Json, Object
+from kgen.output import index
+from kgen.output.emit import emit
+from kgen.render.kueue import configuration
 from kgen.source import files, limits
 from kgen.source.manifests import manifest_files, read_manifests
 
@@ -27,6 +31,7 @@ class Input:
         self.context: str | None = None  # of the live cluster
         self.default_mode: str | None = None  # KServe's, where the live cluster tells
         self.unread: list[str] = []  # what the account may not read there, and what follows from that
+        self.kueue_configuration = ""  # the text of the installed one
         self.nodes: list[Json] = []
 
     def add_text(self, data: bytes, name: str, *, named: bool = True) -> None:
@@ -38,7 +43,11 @@ class Input:
         if not named and not objects and problems and all(each.code == "input/not-an-object" for each in problems):
             message, help = f"{name} has no Kubernetes objects, and was left out", "nothing, if that is so"
             problems = [note("import/file-left-out", Location(name), message, help)]
-        self.objects += objects
+        for obj in objects:
+            if obj.group == configuration.GROUP:
+                self.kueue_configuration = emit([obj.body])
+            else:
+                self.objects.append(obj)
         self.problems += problems
 
 
@@ -64,8 +73,13 @@ def _read_folder(found: Input, folder: Path, output: Path) -> None:
     real, written = folder.resolve(), output.resolve()
     own = written / "rendered" if written == real else written
     scripts = (file for file in sorted(folder.rglob("*.py")) if not _is_hidden(file.relative_to(folder)))
+    is_rendered = cache(lambda parent: (parent / index.NAME).is_file())
     for file in [*manifest_files(folder), *filter(_has_kale_pipeline, scripts)]:
         if file.resolve().is_relative_to(own) and not real.is_relative_to(own):
+            continue
+        between = file.parents[: len(file.parts) - len(folder.parts) - 1]
+        # Of kgen's own output, only cluster/ holds what is synced.
+        if any(is_rendered(each.parent) and each.name != "cluster" for each in between):
             continue
         if file.stem == "kustomization":
             found.problems += _unbuilt_kustomization(file)

@@ -31,7 +31,7 @@ def draft_knative(draft: Draft) -> None:
     mode = mapping(draft.data, "cluster", "kserve").get("mode", "knative")
     pods = [pod for pod in pods_of(draft.objects, mode) if isinstance(pod, ComponentPod) and pod.mode == "knative"]
     settings: Json = {"namespace": holder.namespace} if holder.namespace not in ("", _NAMESPACE) else {}
-    if not _has_only_flags(holder) or not (flags or pods):
+    if not has_only_flags(holder) or not (flags or pods):
         settings["install"] = "external"
     elif holder.kind == "KnativeServing":
         settings["install"] = "operator"
@@ -42,7 +42,7 @@ def draft_knative(draft: Draft) -> None:
     draft.section("cluster")["knative"] = compact(settings | {"features": flags})
 
 
-def _has_only_flags(obj: Object) -> bool:
+def has_only_flags(obj: Object) -> bool:
     *path, last = _FLAGS[obj.kind]
     name = "config-features" if obj.kind == "ConfigMap" else "knative-serving"
     if obj.body["metadata"] != {"name": name, "namespace": obj.namespace} or obj.api_version.endswith("alpha1"):

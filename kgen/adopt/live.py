@@ -13,6 +13,7 @@ from kgen.cluster import Cluster, Refused
 from kgen.findings import KgenError
 from kgen.objects import Json, Object, entries, mapping, text
 from kgen.pods.kserve import COMPONENTS, GROUP, MODE_ANNOTATION, MODES
+from kgen.render.kueue import configuration
 
 T = TypeVar("T")
 
@@ -63,6 +64,8 @@ def read_cluster(cluster: Cluster) -> Input:
             return None
 
     found.nodes = optional(_nodes, "the platforms have no sizes") or []
+    if cluster.resource(KUEUE, "ClusterQueue"):
+        found.kueue_configuration = optional(_kueue_configuration, "Kueue's configuration is not known") or ""
     if any(body["kind"] == "InferenceService" for body in bodies):
         found.objects += optional(_knative_flags, "Knative's flags were not imported") or []
         found.default_mode = found.default_mode or optional(_configured_mode, "KServe's default mode is not known")
@@ -106,6 +109,10 @@ def _nodes(cluster: Cluster) -> list[Json]:
 def _config_map(cluster: Cluster, namespace: str, name: str) -> Json:
     resource = cluster.resource("", "ConfigMap")
     return (resource and cluster.get(resource, name, namespace)) or {}
+
+
+def _kueue_configuration(cluster: Cluster) -> str:
+    return text(_config_map(cluster, "kueue-system", "kueue-manager-config"), "data", configuration.KEY)
 
 
 def _knative_flags(cluster: Cluster) -> list[Object]:

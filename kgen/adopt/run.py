@@ -23,11 +23,12 @@ from kgen.adopt.text import as_text
 from kgen.adopt.tracing import traced
 from kgen.adopt.verifying import compare
 from kgen.build import Build
-from kgen.findings import Finding, Invalid, Location, error, has_errors, resolve
+from kgen.findings import Finding, Invalid, KgenError, Location, error, has_errors, resolve
 from kgen.model.schema import schema_text
 from kgen.objects import Json, compact
 from kgen.pods.kserve import is_service
 from kgen.source.discovery import Environment, config_file
+from kgen.source.files import display
 
 
 class Imported(NamedTuple):
@@ -42,6 +43,8 @@ class Imported(NamedTuple):
 
 def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
     """Write the environment, even if the input has faults. Raises Invalid where there is nothing to import."""
+    if os.path.isfile(folder) or folder.suffix in (".yaml", ".yml"):
+        raise KgenError(f"{display(folder)} is no folder", "name the environment's folder, such as environments/prod")
     file = config_file(folder) or folder / "kgen.yaml"
     draft = _draft(found, folder)
     if not draft.objects and not draft.data.get("pipelines"):
@@ -49,13 +52,11 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
         nothing = [] if has_errors(draft.problems) else [error("import/nothing-found", Location(""), message, help)]
         raise Invalid(*draft.problems, *nothing)
     carried = settle(draft)
+    if found.kueue_configuration:  # the checks need it: it says which pods and resources Kueue counts
+        draft.data["cluster"]["kueue"]["config"] = "kueue-config.yaml"
+        draft.files["kueue-config.yaml"] = found.kueue_configuration.encode()
     draft.data["cluster"] = compact(draft.data["cluster"])
-    schema = schema_file(folder)
-    contents = {} if os.path.lexists(schema) else {schema: schema_text().encode()}
-    contents |= {folder / path: data for path, data in draft.files.items()}
-    link = quote(Path(os.path.relpath(schema, folder.resolve())).as_posix())
-    contents[file] = as_text(draft.data, link).encode()
-    written = save(contents, force=force, inputs=found.files)
+    written = save(_contents(draft, file), force=force, inputs=found.files)
     build = Build(Environment.at(file))
     inexact = list(compare(draft.objects, build.objects))
     findings = resolve([*draft.problems, *inexact, *traced(build, draft.objects)], build.source)
@@ -70,7 +71,7 @@ def _draft(found: Input, folder: Path) -> Draft:
     draft, nodes = Draft(objects, problems), Nodes(found.nodes)
     draft.data["cluster"] = {
         "context": found.context,
-        "kueue": settle_kueue(objects, problems),
+        "kueue": settle_kueue(objects, found.kueue_configuration, problems),
         "kserve": settle_kserve(objects, found.default_mode),
     }
     draft_knative(draft)
@@ -87,3 +88,12 @@ def _draft(found: Input, folder: Path) -> Draft:
         refer_from_pods(draft)
     problems += report_externals(draft, is_live=bool(found.context))
     return draft
+
+
+def _contents(draft: Draft, file: Path) -> dict[Path, bytes]:
+    """kgen.yaml comes last, so that it is never there without the files that it names."""
+    schema = schema_file(file.parent)
+    link = quote(Path(os.path.relpath(schema, file.parent.resolve())).as_posix())
+    contents = {} if os.path.lexists(schema) else {schema: schema_text().encode()}
+    contents |= {file.parent / path: data for path, data in draft.files.items()}
+    return contents | {file: as_text(draft.data, link).encode()}

@@ -32,12 +32,12 @@ def to_model_shape(service: Object) -> None:
         service.origins = service.origins | {("spec", "predictor", "model"): written}
 
 
-def settle_kueue(objects: Sequence[Object], problems: list[Problem]) -> Json:
+def settle_kueue(objects: Sequence[Object], configuration: str, problems: list[Problem]) -> Json:
     """`cluster.kueue`. A cluster that takes v1beta2 stores every object so, and a mixed input is converted to it."""
     old = [obj for obj in objects if obj.api_version == _OLD]
     if not old:
         return {}
-    if not any(obj.api_version == _NEW for obj in objects):
+    if not any(obj.api_version == _NEW for obj in objects) and f"config.{_NEW}" not in configuration:
         return {"version": "0.14"}
     message = f"the input mixes v1beta1 and v1beta2, so {counted(len(old), 'object')} will be rendered as v1beta2"
     help = "nothing: Kueue converts them in the same way"

@@ -92,5 +92,5 @@ def _summarise(result: Imported) -> None:
     if result.objects:
         verdict = "the same, but for kgen's labels and sync annotations" if result.is_exact else "they differ"
         say(f"rendered and compared {counted(result.objects, 'object')}: {verdict}")
-    first = "correct the errors in kgen.yaml, then " if has_errors(result.findings) else ""
+    first = "correct the errors above, then " if has_errors(result.findings) else ""
     say(f"next: {first}kgen render {shlex.quote(display(result.file.parent))}")

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from tests.adopt.oracle import group, kueue, model, service
-from tests.support import shared
+from tests.adopt.test_public import FAULTY, FILES
 
 GPU = "nvidia.com/gpu"
 TAINT = {"key": GPU, "value": "present", "effect": "NoSchedule"}
-# The API server refuses these, or has no CRD for one of their kinds.
-NOT_APPLICABLE = set()
+# KServe refuses the others. The test cluster has no CRD for InferenceGraph, so files go without that kind.
+VALID = [file for file in FILES if not any(code.startswith("kserve/") for code in FAULTY.get(file.name, ()))]
 
 
 @pytest.fixture
@@ -40,18 +40,17 @@ def unexpected_changes(importer):
     ]
 
 
-@pytest.mark.parametrize("file", shared.glob("cases/public/*/*.yaml"), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", VALID, ids=lambda file: file.name)
 def test_a_public_file_in_a_cluster_imports_with_no_change(importer, live, file):
-    objects = [obj for obj in yaml.safe_load_all(file.read_bytes()) if obj]
+    objects = [obj for obj in yaml.safe_load_all(file.read_bytes()) if obj and obj["kind"] != "InferenceGraph"]
     live.namespace("knative-serving")
-    applied = live.kubectl("apply", "--filename", file, check=False)
-    assert bool(applied.returncode) == (file.name in NOT_APPLICABLE), applied.stderr
-    if not applied.returncode:
-        importer.run("--cluster")
-        rendered = {(kind, name) for kind, _, name in importer.rendered()}
-        wanted = {(obj["kind"], obj["metadata"]["name"]) for obj in objects}
-        assert rendered == {each for each in wanted if each[0] not in ("Namespace", "Deployment")}
-        assert unexpected_changes(importer) == []
+    live.kubectl("apply", "--filename", "-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
+    importer.run("--cluster")
+    wanted = {
+        (obj["kind"], obj["metadata"]["name"]) for obj in objects if obj["kind"] not in ("Namespace", "Deployment")
+    }
+    assert {(kind, name) for kind, _, name in importer.rendered()} == wanted
+    assert unexpected_changes(importer) == []
 
 
 def test_sizes_counts_and_taints_come_from_the_nodes(importer, live):
@@ -112,6 +111,16 @@ def test_knatives_flags_are_read_without_its_example(importer, live):
     )
     importer.run("--cluster")
     assert importer.config()["cluster"]["knative"] == {"features": {"kubernetes.podspec-affinity": "enabled"}}
+
+
+def test_kueues_configuration_is_saved_as_it_is(importer, live):
+    live.namespace("kueue-system")
+    text = "# ours\napiVersion: config.kueue.x-k8s.io/v1beta2\nkind: Configuration\n"
+    head = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"controller_manager_config.yaml": text}}
+    live.apply(head | {"metadata": {"name": "kueue-manager-config", "namespace": "kueue-system"}})
+    live.apply(kueue("ResourceFlavor", "a"))
+    importer.run("--cluster")
+    assert (importer.folder / importer.config()["cluster"]["kueue"]["config"]).read_text() == text
 
 
 def test_an_older_cluster_gives_its_own_spelling(importer, old_cluster, monkeypatch):

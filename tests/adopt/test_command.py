@@ -42,6 +42,36 @@ def test_kustomizes_build_of_kgens_own_output(importer, project):
     assert "knative" not in importer.config().get("cluster", {})
 
 
+def test_of_a_rendered_folder_only_the_clusters_objects_are_read(importer, project):
+    project.copy_case()
+    assert project.run("render", "prod").exit_code == 0
+    importer.run("environments/prod/rendered")
+    assert importer.rendered() == by_identity(project.manifests("prod"))
+
+
+def test_a_null_stays_in_a_kind_where_it_may_mean_something(importer):
+    head = {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "a"}}
+    importer.exactly([head | {"spec": {"values": {"resources": None}}}])
+
+
+def test_a_namespaces_own_sync_options_stay(importer):
+    metadata = {"name": "a", "annotations": {"argocd.argoproj.io/sync-options": "Prune=false,Replace=true"}}
+    importer.exactly([{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}])
+    annotations = importer.project.objects()["Namespace/a"]["metadata"]["annotations"]
+    assert "Replace=true" in annotations["argocd.argoproj.io/sync-options"]
+
+
+def test_a_namespace_that_kustomize_put_on_cluster_wide_objects_stays(importer):
+    quota = [group(a={"cpu": 1})]
+    flavor = kueue("ResourceFlavor", "a", "ml")
+    importer.exactly([flavor, kueue("ClusterQueue", "a", "ml", namespaceSelector={}, resourceGroups=quota)])
+
+
+def test_the_output_is_a_folder(importer, project):
+    assert project.run("import", importer.write([service()]), "-o", "prod/kgen.yaml").exit_code == 2
+    assert not (project.root / "prod").exists()
+
+
 def test_the_schema_line_names_a_schema_that_the_file_passes(importer):
     importer.run(importer.write([service(), kueue("ClusterQueue", "a", resourceGroups=[group(x={"cpu": 1})])]))
     first = (importer.folder / "kgen.yaml").read_text().partition("\n")[0]

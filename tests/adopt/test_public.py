@@ -35,6 +35,14 @@ def test_a_public_file_keeps_every_value(importer, file):
         assert importer.rendered() == wanted
 
 
+def test_kueues_configuration_tells_the_checks_what_it_counts(importer):
+    resources = {"excludeResourcePrefixes": ["nvidia.com/gpucores", "nvidia.com/gpumem"]}
+    configuration = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration", "resources": resources}
+    configuration["integrations"] = {"frameworks": ["pod", "deployment"]}
+    importer.run(shared.path("cases/public/kueue/serving-workloads-sample-hami.yaml"), importer.write([configuration]))
+    assert importer.config()["cluster"]["kueue"] == {"config": "kueue-config.yaml"}
+
+
 def test_nine_in_ten_render():
     shared.path("cases")
     assert len(FAULTY) <= len(FILES) / 10

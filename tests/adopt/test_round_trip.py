@@ -158,7 +158,6 @@ def test_text_stays_text_in_short_forms_and_in_patches(importer, text):
     assert importer.config()["inferenceServices"]["iris"]["predictor"]["args"] == [text]
 
 
-LOCAL = kueue("LocalQueue", "q", "x", clusterQueue="q")
 WHOLE = [
     service(
         nodeSelector={"pool": "a"},
@@ -183,17 +182,19 @@ WHOLE = [
         "ClusterQueue",
         "q",
         cohortName="c",
-        namespaceSelector={"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["x"]}]},
+        namespaceSelector={
+            "matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["x"]}]
+        },
         preemption={"borrowWithinCohort": {"policy": "Never", "maxPriorityThreshold": 1}},
         fairSharing={"weight": "1"},
         admissionChecksStrategy={"admissionChecks": [{"name": "c", "onFlavors": ["a"]}]},
         resourceGroups=[group(a={"cpu": {"nominalQuota": "1", "borrowingLimit": "1"}})],
     ),
-    LOCAL,
+    kueue("LocalQueue", "q", "x", clusterQueue="q"),
     kueue("Cohort", "c", parentName="root"),
     kueue("AdmissionCheck", "c", controllerName="a/b", parameters={"apiGroup": "g", "kind": "K", "name": "n"}),
     kueue("WorkloadPriorityClass", "high") | {"value": 1},
-]  # fmt: skip
+]
 ODD = ["Not A Name", "", "x", -1, 2**40, 1.5, True, [], ["x"], [{}], {}, {"name": "x"}, "missing"]
 
 
