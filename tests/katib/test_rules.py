@@ -82,8 +82,10 @@ ERRORS = {
     "invalid-job": [
         {"J.spec.backofLimit": 1},
         {"C.imagePulPolicy": "Always"},
-        {"C.args": [1]},
-        {"C.env": [{"name": "A", "value": 1}]},
+        {"J.metadata.labels.a": 1},
+        {"J.spec.backoffLimit": "1"},
+        {"C.env": [{"name": "A", "vaule": "1"}]},
+        {"C.resources.limits": {}},
         {"C.env": [{"name": "A", "value": ""}]},
         {"P.hostNetwork": False},
         {"P.tolerations": []},
@@ -120,6 +122,7 @@ ERRORS = {
         algorithm("cmaes"),
         algorithm("multivariate-tpe") | {f"{SPACE}.distribution": "normal"},
     ],
+    "value-breaks-template": [LISTED | {SPACE: {"list": ['a"b']}}],
     "grid-too-small": [algorithm("grid") | {f"{SPACE}.step": "0.1"}],
 }
 WARNINGS = {
@@ -127,7 +130,6 @@ WARNINGS = {
     "never-ends": [{"spec.maxTrialCount": None}],
     "not-installed": [algorithm("mine")],
     "invalid-setting": [algorithm("tpe", n_startup_trials=5), algorithm("sobol", random_state=1)],
-    "value-breaks-template": [LISTED | {SPACE: {"list": ['a"b']}}],
     "command-is-changed": [
         {"C.args": ["two words"]},
         {"C.args": [""]},

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from kgen import references
+from kgen.check.katib.kinds import JOB
+from kgen.check.katib.shape import misfits
 from kgen.check.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
@@ -15,29 +17,11 @@ from kgen.pods.katib import TEMPLATE, WRAPPING, Job, collector_kind, pod_templat
 from kgen.quantity import Quantity
 from kgen.render.katib.empties import empty_fields
 from kgen.versions import Version
-from kgen.words import nearest, suggest
+from kgen.words import suggest
 
 _POD = ("spec", "template", "spec")
-# The fields of a Job as Katib 0.19 knows it, at the levels where people write by hand.
-_FIELDS: dict[KeyPath, str] = {
-    (): "apiVersion kind metadata spec status",
-    ("spec",): """parallelism completions activeDeadlineSeconds podFailurePolicy successPolicy backoffLimit selector
-        backoffLimitPerIndex maxFailedIndexes manualSelector template ttlSecondsAfterFinished completionMode suspend
-        podReplacementPolicy managedBy""",
-    ("spec", "template"): "metadata spec",
-    _POD: """volumes initContainers containers ephemeralContainers restartPolicy terminationGracePeriodSeconds os
-        activeDeadlineSeconds dnsPolicy nodeSelector serviceAccountName serviceAccount automountServiceAccountToken
-        nodeName hostNetwork hostPID hostIPC shareProcessNamespace securityContext imagePullSecrets hostname subdomain
-        affinity schedulerName tolerations hostAliases priorityClassName priority dnsConfig readinessGates overhead
-        runtimeClassName enableServiceLinks preemptionPolicy topologySpreadConstraints setHostnameAsFQDN hostUsers
-        schedulingGates resourceClaims resources hostnameOverride""",
-}
-_CONTAINER = """name image command args workingDir ports envFrom env resources resizePolicy restartPolicy volumeMounts
-    restartPolicyRules volumeDevices livenessProbe readinessProbe startupProbe lifecycle terminationMessagePath stdin
-    terminationMessagePolicy imagePullPolicy securityContext stdinOnce tty"""
 _LEADERS = ("Master", "Chief", "Launcher")  # of a training job's pods, the one that gets the collector
 _EVERY_POD_SINCE = Version(0, 18)  # before, only the pod that gets the collector needed the primary container
-_TEXT_INSIDE = ("command", "args", "labels", "annotations", "nodeSelector")
 
 
 def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
@@ -65,19 +49,13 @@ def check_job(obj: Object, job: Job, version: Version) -> Iterator[Problem]:
 
 def _survives_decoding(job: Job) -> Iterator[Problem]:
     """The webhook reads the Job into Go's types, writes it out again, and refuses it if anything was lost."""
-    levels = dict(_FIELDS)
-    for key in ("containers", "initContainers"):
-        levels |= {(*_POD, key, index): _CONTAINER for index, _ in entries(job.body, *_POD, key)}
-    for path, fields in levels.items():
-        for key in mapping(job.body, *path).keys() - fields.split():
-            help = f"did you mean {match}?" if (match := nearest(str(key), fields.split())) else "move or remove it"
-            yield error("katib/invalid-job", as_key(job.at(*path, key)), f"a Job has no field {key} here", help)
+    for path, unknown, message, help in misfits(job.body, JOB):
+        yield error("katib/invalid-job", as_key(job.at(*path)) if unknown else job.at(*path), message, help)
     for path in empty_fields(job.body):
         message = f"Katib refuses a Job whose {path[-1]} is {shown(dig(job.body, *path))}"
         yield error("katib/invalid-job", job.at(*path), message, "leave it out, which means the same")
     for path, value in scalars(job.body):
-        is_text = len(path) > 2 and (path[-2] in _TEXT_INSIDE or (path[-3], path[-1]) == ("env", "value"))
-        if is_text and value is not None and not isinstance(value, str):
+        if len(path) == 3 and path[1] in ("labels", "annotations") and not isinstance(value, str | None):
             yield error("katib/invalid-job", job.at(*path), f"{shown(value)} must be text", "put it in quotes")
         elif path[-1:] == ("sizeLimit",) and (amount := Quantity.maybe(value)) and str(amount) != value:
             message = f"Katib refuses a sizeLimit of {shown(value)}, as Kubernetes would spell it otherwise"

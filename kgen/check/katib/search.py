@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from collections.abc import Iterator
 
 from kgen.check.scene import Scene
@@ -102,10 +101,9 @@ def _distribution(name: str, distribution: str, at: Place, scene: Scene) -> Iter
 
 
 def _pasted(value: str | None, at: Place) -> Iterator[Problem]:
-    if not value or not re.search(r'["\\\x00-\x1f]', value):
-        return
+    """A value that splits one item of a list into several is taken to be deliberate."""
     try:
-        json.loads(f'"{value}"')
-    except ValueError:
+        json.loads(f'["{value}"]')
+    except (ValueError, RecursionError):
         message = f"Katib pastes {shown(value)} into the trial's JSON as it is, which breaks it"
-        yield warning("katib/value-breaks-template", at, message, 'escape ", \\ and line breaks as JSON does')
+        yield error("katib/value-breaks-template", at, message, 'escape ", \\ and line breaks as JSON does')

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from kgen.check.katib.kinds import CONTAINER
 from kgen.check.wording import as_key, shown
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import Object
-from kgen.words import suggest
+from kgen.words import nearest, suggest
 
+_ANY_KEY = "*"
 _PAIRS = [{"name": str, "value": str}]
 _ALGORITHM = {"algorithmName": str, "algorithmSettings": _PAIRS}
 _SPACE = {"min": str, "max": str, "step": str, "list": [str], "distribution": str}
@@ -35,7 +37,7 @@ _SPEC = {
         "operations": [{"operationType": str, "parameters": _PARAMETERS}],
     },
     "metricsCollectorSpec": {
-        "collector": {"kind": str, "customCollector": dict},
+        "collector": {"kind": str, "customCollector": CONTAINER | {"command": [str], "args": [str]}},
         "source": {
             "httpGet": dict,
             "fileSystemPath": {"path": str, "kind": str, "format": str},
@@ -47,7 +49,7 @@ _SPEC = {
         "trialSpec": dict,
         "configMap": {"configMapName": str, "configMapNamespace": str, "templatePath": str},
         "trialParameters": [{"name": str, "description": str, "reference": str}],
-        "primaryPodLabels": dict,
+        "primaryPodLabels": {_ANY_KEY: str},
         "primaryContainerName": str,
         "successCondition": str,
         "failureCondition": str,
@@ -56,28 +58,39 @@ _SPEC = {
 _NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", dict: "a map", list: "a list"}
 
 
+class Misfit(NamedTuple):
+    path: KeyPath
+    unknown: bool  # otherwise its type is wrong
+    message: str
+    help: str
+
+
 def check(obj: Object) -> Iterator[Problem]:
-    return _check(obj, obj.body.get("spec"), _SPEC, ("spec",))
+    for path, unknown, message, help in misfits(obj.body.get("spec"), _SPEC, ("spec",)):
+        if unknown:
+            yield warning("katib/unknown-field", as_key(obj.at(*path)), f"{message}, and Katib drops it", help)
+        else:
+            yield error("katib/wrong-type", obj.at(*path), message, help)
 
 
-def _check(obj: Object, value: Any, shape: Any, path: KeyPath) -> Iterator[Problem]:
+def misfits(value: Any, shape: Any, path: KeyPath = ()) -> Iterator[Misfit]:
     if value is None:
         return
     wanted = shape if isinstance(shape, type) else type(shape)
     if not _is(value, wanted):
         name = next(part for part in reversed(path) if isinstance(part, str))
         help = "put it in quotes" if wanted is str and not isinstance(value, dict | list) else f"write {_NOUNS[wanted]}"
-        yield error("katib/wrong-type", obj.at(*path), f"{name} takes {_NOUNS[wanted]}, not {shown(value)}", help)
+        yield Misfit(path, False, f"{name} takes {_NOUNS[wanted]}, not {shown(value)}", help)
     elif isinstance(shape, list):
         for index, item in enumerate(value):
-            yield from _check(obj, item, shape[0], (*path, index))
+            yield from misfits(item, shape[0], (*path, index))
     elif isinstance(shape, dict):
         for key, item in value.items():
-            if key in shape:
-                yield from _check(obj, item, shape[key], (*path, key))
+            if key in shape or _ANY_KEY in shape:
+                yield from misfits(item, shape.get(key) or shape[_ANY_KEY], (*path, key))
             else:
-                message = f"Katib has no field {key} here, and drops it"
-                yield warning("katib/unknown-field", as_key(obj.at(*path, key)), message, suggest(str(key), shape))
+                help = suggest(str(key), shape) if nearest(str(key), shape) else "move it, or remove it"
+                yield Misfit((*path, key), True, f"there is no field {key} here", help)
 
 
 def _is(value: Any, wanted: type) -> bool:

@@ -29,4 +29,4 @@ def _is_dropped(key: str, item: Any, path: KeyPath) -> bool:
         return key in _SWITCHES and "csi" not in path
     if item == "":
         return key in _TEXTS and not {"httpHeaders", "sysctls", "options"} & set(path)
-    return (item == [] and key in _LISTS) or (item == {} and key in _MAPS)
+    return (item == [] and key in _LISTS) or (item == {} and (key in _MAPS or key in ("requests", "limits")))
