@@ -45,7 +45,15 @@ _BY_KIND: dict[str, dict[str, dict[str, Any]]] = {
         "retryStrategy": {"backoffLimitCount": 3, "backoffBaseSeconds": 60, "backoffMaxSeconds": 1800}
     },
     "InferenceService": {"model": {"name": ""}, "art": {"name": ""}},
-    "Experiment": {"spec": {"parallelTrialCount": 3, "resumePolicy": "Never"}},
+    "Experiment": {
+        "spec": {"parallelTrialCount": 3, "resumePolicy": "Never"},
+        "feasibleSpace": {"distribution": "uniform"},
+        "fileSystemPath": {"format": "TEXT"},
+        "trialTemplate": {
+            "successCondition": 'status.conditions.#(type=="Complete")#|#(status=="True")#',
+            "failureCondition": 'status.conditions.#(type=="Failed")#|#(status=="True")#',
+        },
+    },
     "Secret": {"": {"type": "Opaque"}},
     "StatefulSet": {
         "volumeClaimTemplates": {"apiVersion": "v1", "kind": "PersistentVolumeClaim"},
