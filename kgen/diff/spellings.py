@@ -29,6 +29,8 @@ def respell(body: Json, api_version: str) -> Json:
         return _service(body)
     if kind == (KUEUE, "ClusterQueue") and isinstance(body.get("spec"), dict):
         return body | {"spec": _cluster_queue(body["spec"], old=api_version.endswith("/v1beta1"))}
+    if kind == ("kubeflow.org", "Experiment") and sequence(body, "spec", "objective", "metricStrategies"):
+        return body | {"spec": body["spec"] | {"objective": _objective(body["spec"]["objective"])}}
     return _secret(body) if kind == ("", "Secret") else body
 
 
@@ -64,6 +66,13 @@ def _cluster_queue(spec: Json, *, old: bool) -> Json:
         stops = {key: "MayStopSearch" for key, value in _STOP_SEARCH.items() if fungibility.get(key) == value}
         spec["flavorFungibility"] = fungibility | stops
     return spec
+
+
+def _objective(objective: Json) -> Json:
+    """Katib's webhook gives each metric that has no strategy the objective's own direction."""
+    default = {"minimize": "min", "maximize": "max"}.get(text(objective, "type"))
+    chosen = [each for each in objective["metricStrategies"] if text(each, "value") != default]
+    return objective | {"metricStrategies": chosen}
 
 
 def _secret(body: Json) -> Json:
