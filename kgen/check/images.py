@@ -25,6 +25,11 @@ class Use(NamedTuple):
     path: KeyPath  # in the pod, or else in kgen.yaml
 
     @property
+    def runs(self) -> bool:
+        """An entry of `images` is only a name."""
+        return self.path[0] != "images"
+
+    @property
     def at(self) -> Place:
         return self.pod.at(*self.path) if self.pod else Place(self.path)
 
@@ -48,5 +53,7 @@ def uses(scene: Scene) -> Iterator[Use]:
     """The entries of `images`, then every image that something runs."""
     yield from (Use(image.ref, None, ("images", key, "ref")) for key, image in scene.config.images.items())
     yield from (Use(image, pod, path) for pod in scene.pods for image, path in pod.images())
+    if scene.rendered and scene.rendered.katib:
+        yield from (Use(image, None, path) for image, path in scene.rendered.katib.images(scene.objects))
     if scene.rendered and scene.rendered.katib:
         yield from (Use(image, None, at) for image, at in scene.rendered.katib.images(scene.objects))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kgen.cli import check, diff, explain, fit, graph, import_, init, render, schemas
+from kgen.cli import check, diff, explain, fit, graph, import_, init, lock, matrix, render, schemas
 from kgen.cli.console import reporting_failures, say
 
 app = typer.Typer(
@@ -36,7 +36,17 @@ def kgen(
     """Turn one YAML into Kueue queues, KServe services, Knative flags and KFP pipelines that the cluster runs."""
 
 
-for command in (render.render, check.check, diff.diff, explain.explain, fit.fit, graph.graph, init.init):
+for command in (
+    render.render,
+    check.check,
+    diff.diff,
+    explain.explain,
+    fit.fit,
+    graph.graph,
+    lock.lock,
+    matrix.matrix,
+    init.init,
+):
     app.command()(reporting_failures(command))
 app.command("import")(reporting_failures(import_.import_))
 app.add_typer(schemas.app)

@@ -9,6 +9,17 @@ from pydantic import Field
 from kgen import references
 from kgen.model.base import Section
 
+# Kubernetes' architectures, as Python's platform_machine spells them.
+MACHINES = {
+    "amd64": "x86_64",
+    "arm64": "aarch64",
+    "ppc64le": "ppc64le",
+    "s390x": "s390x",
+    "riscv64": "riscv64",
+    "arm": "armv7l",
+    "386": "i686",
+}
+
 # These reach rendered/, so a lock that was edited cannot put anything else there.
 Digest = Annotated[str, Field(pattern=f"^(?:{references.DIGEST})$")]
 PackageName = Annotated[str, Field(pattern=r"^[a-z0-9]+(?:-[a-z0-9]+)*$")]
@@ -44,7 +55,7 @@ class Package(Section):
     """One package that pip would install."""
 
     version: Version = ""  # none for source code at a URL
-    size: int | None = Field(None, ge=0)  # of the download, in bytes
+    size: int | None = Field(default=None, ge=0)  # of the download, in bytes
     source: bool = False  # pip would build it
     via: tuple[str, ...] = ()  # for a source: the packages that pull it in, from the step's own requirement down
 

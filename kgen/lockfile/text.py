@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from kgen.findings import Invalid, Location, dotted, error
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
 from kgen.model.base import Section
+from kgen.model.types import Arch
 from kgen.objects import Json, text
 from kgen.source.files import display
 from kgen.source.layers import Source
@@ -24,7 +25,7 @@ _REPAIR = "restore it from git (after a conflict, either side) and run `kgen loc
 
 class _Entry(Section):
     request: Request
-    architectures: dict[str, Resolution]
+    architectures: dict[Arch, Resolution]
 
 
 class _File(Section):
@@ -55,7 +56,7 @@ def read(source: Source, path: Path) -> Lock:
         wrong = {"missing": "is missing", "extra_forbidden": "is no known key"}.get(first["type"], "is not valid")
         message = f"cannot use {path.name}: {dotted(first['loc']) or 'its content'} {wrong}"
         raise Invalid(error("lock/unreadable", document.locate(first["loc"]), message, _REPAIR)) from invalid
-    return Lock(file.images, {entry.request: entry.architectures for entry in file.packages})
+    return Lock(file.images, {entry.request: dict(entry.architectures.items()) for entry in file.packages})
 
 
 def spell(lock: Lock) -> str:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgen import references
 from kgen.model.config import Config
+from kgen.model.images import ImageBuild
 from kgen.objects import Json, Object, entries, mapping, text
 from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, is_service
 from kgen.pods.plain import WORKLOADS
+from kgen.source.layers import Source
 
 if TYPE_CHECKING:
     from kgen.lockfile.entries import Lock
@@ -45,6 +48,15 @@ class Images:
             for container in (each for obj in objects for each in _containers(obj)):
                 if image := text(container, "image"):
                     container["image"] = self.pinned(image)
+
+
+def build_paths(source: Source, key: str, build: ImageBuild) -> tuple[Path, Path]:
+    """The context and the Dockerfile of the image `key`."""
+    at = ("images", key, "build")
+    context = source.resolve(build.context, (*at, "context"))
+    return context, source.resolve(
+        build.dockerfile, (*at, "dockerfile")
+    ) if build.dockerfile else context / "Dockerfile"
 
 
 def _containers(obj: Object) -> Iterator[Json]:

@@ -8,6 +8,7 @@ from kgen import names, references
 from kgen.check.images import known_architectures
 from kgen.check.katib.algorithms import NOUNS
 from kgen.check.katib.installed import SET_CONFIG, installation, namespaces
+from kgen.check.placement import landing
 from kgen.check.placement.outlook import Planner, outlook
 from kgen.check.placement.pools import Pool
 from kgen.check.scene import Scene
@@ -29,9 +30,7 @@ _COLLECTOR_REQUESTS = {"cpu": "50m", "memory": "10Mi", names.DISK: "500Mi"}
 
 def check(obj: Object, scene: Scene) -> Iterator[Problem]:
     """The algorithm's pod has no selector, affinity or toleration, and Katib has no setting for any."""
-    planner = scene.derived(Planner)
-    pod = Pod("the algorithm's pod", "plain", obj.namespace, {"spec": _namespace_choice(obj, scene)}, obj.at)
-    pools = planner.outlook(pod).likely
+    pools = _algorithm_pools(obj, scene)
     if not pools:
         message = "no platform takes the algorithm's pod, to which Katib can give no toleration or selector"
         help = "add a platform without taints, if the cluster has such nodes"
@@ -52,6 +51,23 @@ def check_collector(pod: Pod, scene: Scene) -> Iterator[Problem]:
     yield from _suits(part, seen.likely, architectures, at, scene, certain=certain)
     if part.name in STOCK[COLLECTORS] and seen.likely:
         yield from _has_room(pod, _requests(part, scene), seen.likely)
+
+
+def needs(scene: Scene) -> Iterator[tuple[str, Sequence[str]]]:
+    """Each image of katib-config that an Experiment uses, with the architectures that it can land on."""
+    installed = scene.derived(installation)
+    for pod in scene.pods:
+        if installed and pod.role == "trial" and pod.owner:
+            for part, _ in parts_of(pod.owner):
+                if (image := installed.image(part)) and part.section == COLLECTORS:
+                    yield image, landing(pod, scene).architectures
+                elif image:
+                    yield image, _architectures(_algorithm_pools(pod.owner, scene))
+
+
+def _algorithm_pools(obj: Object, scene: Scene) -> Sequence[Pool]:
+    pod = Pod("the algorithm's pod", "plain", obj.namespace, {"spec": _namespace_choice(obj, scene)}, obj.at)
+    return scene.derived(Planner).outlook(pod).likely
 
 
 def _namespace_choice(obj: Object, scene: Scene) -> dict[str, dict[str, str]]:

@@ -133,7 +133,7 @@ class PipelineRenderer:
         placement, sizing = place(ctx, step, at.path, self.namespace), size(ctx, step, at.path)
         ctx.problems += kubernetes.problems(step, at, sizing, ctx.config.cluster.kfp.version)
         own = kind.image if kind else ""
-        image = own or (ctx.image(step.image, (*at.path, "image")) if step.image else "")
+        image = ctx.images.pinned(own) or (ctx.image(step.image, (*at.path, "image")) if step.image else "")
         if kind and not image:
             help = "add one to the step or to defaults, such as image: python:3.11"
             ctx.problems.append(error("pipeline/no-image", at._replace(key=True), "this step has no image", help))
@@ -146,6 +146,10 @@ class PipelineRenderer:
             kind.read_packages(
                 image, self._architectures(step, placement), kubernetes.scratch_size(step), has_gpu=has_gpu
             )
+            if ctx.config.pin.packages:
+                from kgen.render.pipelines.packages.locked import pinned
+
+                kind.packages = pinned(kind.packages, image, ctx.images)
         origins: Origins = {(): at.path, ("spec",): at.path, CONTAINER: at.path, **placement.origins}
         origins |= {(*CONTAINER, *path): origin for path, origin in sizing.origins.items()}
         origins[(*CONTAINER, "image")] = (*at.path, "component" if own else "image")

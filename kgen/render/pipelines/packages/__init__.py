@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from kgen.findings import At, Place
@@ -47,10 +46,7 @@ class StepPackages(NamedTuple):
     architectures: tuple[str, ...] = ()  # none where nothing says
     python: str = ""  # such as 3.11, where the image's name says
     disk: Quantity | None = None
-
-    def pinned(self, pins: Iterable[Requirement]) -> StepPackages:
-        """The same step with exact versions in place of its requirements."""
-        return self._replace(requirements=tuple(pins), constraints=())
+    pins: tuple[Requirement, ...] = ()  # from kgen.lock; pip gets them as constraints
 
     def pip_call(self) -> Json:
         """One run of pip, as `pod/install.py` takes it."""
@@ -59,7 +55,7 @@ class StepPackages(NamedTuple):
         sources += [("--find-links", url) for url in self.find_links]
         lines = [*(f"{option} {shlex.quote(url)}" for option, url in sources), *self.options]
         lines += map(_line, self.requirements)
-        return compact({"requirement": lines, "constraint": list(map(_line, self.constraints))})
+        return compact({"requirement": lines, "constraint": list(map(_line, self.constraints + self.pins))})
 
 
 def _line(requirement: Requirement) -> str:

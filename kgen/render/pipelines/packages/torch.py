@@ -33,12 +33,18 @@ def for_cpu(packages: StepPackages) -> StepPackages:
     return packages._replace(requirements=requirements, extra_index_urls=indexes, torch="cpu")
 
 
-def first_pip_calls(packages: StepPackages) -> list[Json]:
+def installed_first(packages: StepPackages) -> tuple[Requirement, ...]:
     """With two indexes the newest release wins, CUDA or not. So what has no pin comes first, from the CPU index."""
     loose = tuple(each for each in packages.requirements if each.name in FAMILY and not each.pin and not each.url)
-    if packages.torch != "cpu" or not loose:
+    return loose if packages.torch == "cpu" else ()
+
+
+def first_pip_calls(packages: StepPackages) -> list[Json]:
+    if not (loose := installed_first(packages)):
         return []
-    alone = StepPackages(packages.at, loose, packages.constraints, CPU_INDEX, options=packages.options)
+    alone = StepPackages(
+        packages.at, loose, packages.constraints, CPU_INDEX, options=packages.options, pins=packages.pins
+    )
     return [{"options": ["--no-deps"], **alone.pip_call()}]
 
 

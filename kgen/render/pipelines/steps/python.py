@@ -72,7 +72,6 @@ class PythonStep(Kind):
             python=version[1] if version else "",
             disk=disk,
         )
-        # The one place where the requirements are settled: a lock's pins go in here, through `StepPackages.pinned`.
         self.packages = torch.for_cpu(written) if step.torch else written
         self.problems += [*reader.problems, *torch.problems(written, has_gpu=has_gpu), *self._import_problems(image)]
         if version and int(version[1][2:]) < 8:

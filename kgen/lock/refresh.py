@@ -1,0 +1,143 @@
+"""Bringing a lock up to date."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+from kgen.check.locked.needs import Needs
+from kgen.findings import KgenError, Place
+from kgen.lock import Failure, NoSuchImage
+from kgen.lock.http import Http
+from kgen.lock.index import Indexes
+from kgen.lock.once import Once
+from kgen.lock.registry import Registries
+from kgen.lock.resolve import resolve
+from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
+from kgen.lockfile.text import spell
+from kgen.references import Reference
+from kgen.source.files import display
+from kgen.words import listing
+
+K = TypeVar("K")
+V = TypeVar("V")
+_THREADS = 8
+
+
+class Progress(Protocol):
+    def __call__(self, what: str, done: int, total: int) -> None: ...
+
+
+class Unanswered(NamedTuple):
+    what: str
+    at: Place
+    failure: Failure
+
+
+class Asker:
+    """Environments share one, so that nothing is asked twice in a run."""
+
+    def __init__(self, http: Http, scratch: Path, progress: Progress) -> None:
+        indexes = Indexes(http)
+        self._progress = progress
+        self._image = Once(Registries(http).inspect)
+        self._resolve: Once[tuple[Request, str], Resolution] = Once(lambda key: resolve(*key, indexes, scratch))
+
+    def refresh(self, needs: Needs, old: Lock, *, upgrade: bool) -> tuple[Lock, list[Unanswered]]:
+        """After any failure the new lock has all of the old one's entries that were not answered anew."""
+        new, failed = Lock({}, {}), list[Unanswered]()
+        self._add_images(needs, old if not upgrade else Lock({}, {}), new, failed)
+        known = Lock(old.images | new.images, {} if upgrade else old.packages)
+        self._add_packages(needs, known, new, failed)
+        if not failed:
+            return new, []
+        packages = {
+            each: old.packages.get(each, {}) | new.packages.get(each, {}) for each in old.packages | new.packages
+        }
+        return Lock(known.images, packages), failed
+
+    def _add_images(self, needs: Needs, old: Lock, new: Lock, failed: list[Unanswered]) -> None:
+        asked: list[Reference] = []
+        for reference in needs.images:
+            if (kept := old.images.get(str(reference))) and kept.published:
+                new.images[str(reference)] = kept
+            else:
+                asked.append(reference)
+        for reference, answer in self._each("images", self._image, asked):
+            if isinstance(answer, NoSuchImage) and reference in needs.built:
+                new.images[str(reference)] = LockedImage(published=False)
+            elif isinstance(answer, Failure):
+                failed.append(Unanswered(str(reference), needs.images[reference], answer))
+            else:
+                new.images[str(reference)] = answer
+
+    def _add_packages(self, needs: Needs, old: Lock, new: Lock, failed: list[Unanswered]) -> None:
+        wanted = needs.packages(old)
+        for request, arch in wanted:
+            if kept := old.packages.get(request, {}).get(arch):
+                new.packages.setdefault(request, {})[arch] = kept
+        asked = [(request, arch) for request, arch in wanted if arch not in new.packages.get(request, ())]
+        for (request, arch), answer in self._each("packages", self._resolution, asked):
+            if isinstance(answer, Failure):
+                failed.append(Unanswered(f"{listing(request.requirements)} on {arch}", wanted[request, arch], answer))
+            else:
+                new.packages.setdefault(request, {})[arch] = answer
+
+    def _resolution(self, key: tuple[Request, str]) -> Resolution:
+        return self._resolve((key[0].model_copy(update={"assumed": ()}), key[1]))
+
+    def _each(self, what: str, ask: Callable[[K], V], keys: Sequence[K]) -> list[tuple[K, V | Failure]]:
+        def attempt(key: K) -> tuple[K, V | Failure]:
+            try:
+                return key, ask(key)
+            except Failure as failure:
+                return key, failure
+
+        pool = ThreadPoolExecutor(_THREADS)
+        try:
+            futures = [pool.submit(attempt, key) for key in keys]
+            self._progress(what, 0, len(keys))
+            for done, _ in enumerate(as_completed(futures), 1):
+                self._progress(what, done, len(keys))
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def asking(progress: Progress) -> Iterator[Asker]:
+    """uv's cache lasts for one run, so that every answer is fresh."""
+    try:
+        http = Http()
+    except Failure as failure:
+        raise KgenError(str(failure), failure.help) from None
+    try:
+        with tempfile.TemporaryDirectory(prefix="kgen-lock-") as scratch:
+            yield Asker(http, Path(scratch), progress)
+    finally:
+        http.close()
+
+
+def save(path: Path, lock: Lock) -> bool:
+    """Replace the file in one step, and say whether it changed. A symlink is replaced, never written through."""
+    content, staged = spell(lock).encode(), path.with_name(f".{path.name}.new")
+    try:
+        if path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == content:
+            return False
+        staged.unlink(missing_ok=True)
+        with staged.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(path)
+    except OSError as cause:
+        raise KgenError(f"cannot write {display(path)}: {cause.strerror or cause}", "it was left as it was") from cause
+    finally:
+        with suppress(OSError):
+            staged.unlink()
+    return True

@@ -1,0 +1,95 @@
+"""Reading from one repository of a registry, with whatever authentication it asks for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from urllib.request import parse_http_list
+
+import httpx
+
+from kgen.lock import Failure
+from kgen.lock.credentials import Login
+from kgen.lock.http import Answer, Http, address, host_of, is_loopback, same_origin
+from kgen.objects import text
+from kgen.references import DOCKER_HUB, Reference
+
+
+class Repository:
+    """A token is good for one repository, so each has its own."""
+
+    def __init__(self, http: Http, reference: Reference, logins: Callable[[str], Login | None]) -> None:
+        self._http = http
+        self._logins = logins
+        self._name = reference.repository
+        self._root, self._registry = locate(reference.registry)
+        self._authorization: dict[str, str] = {}
+        self._offered = "it has no login in Docker's configuration"
+
+    def get(self, path: str, accept: str = "*/*") -> Answer | None:
+        """None where there is no such thing."""
+        url = self._root.copy_with(path=f"{self._root.path.rstrip('/')}/v2/{self._name}/{path}")
+        answer = self._http.request("GET", url, {"Accept": accept, **self._authorization})
+        if answer.status == 401 and same_origin(answer.url, url):  # only the registry itself may ask
+            self._authorization = self._meet(answer.headers.get("WWW-Authenticate", ""))
+            answer = self._http.request("GET", url, {"Accept": accept, **self._authorization})
+        return None if answer.status == 404 else self._accepted(answer)
+
+    def _accepted(self, answer: Answer) -> Answer:
+        if answer.status in (401, 403):
+            help = f"check the image's name, and run `docker login {self._registry}`"
+            raise Failure(f"{answer.failure()}, and {self._offered}", help)
+        if answer.status != 200:
+            raise answer.failure()
+        return answer
+
+    def _login(self) -> Login:
+        """Trouble with credentials matters only if the registry then refuses: most images are public."""
+        try:
+            if login := self._logins(self._registry):
+                self._offered = "the login in Docker's configuration does not give access"
+                return login
+        except Failure as failure:
+            self._offered = str(failure)
+        return Login()
+
+    def _meet(self, challenge: str) -> dict[str, str]:
+        login = self._login()
+        if not (bearer := re.search(r"(?:^|,)\s*bearer\s+(.*)", challenge, re.IGNORECASE)):
+            return login.basic
+        pairs = (item.partition("=") for item in reversed(parse_http_list(bearer[1])))
+        fields = {key.strip().lower(): value.strip().strip('"') for key, _, value in pairs}
+        realm = address(fields.get("realm", ""), f"the token service that {self._registry} names")
+        if any(login) and not may_have_credentials(realm, self._root):
+            self._offered = f"the login was kept from its token service, as {host_of(realm)} is plain HTTP"
+            login = Login()
+        return {"Authorization": f"Bearer {self._token(realm, fields.get('service', ''), login)}"}
+
+    def _token(self, realm: httpx.URL, service: str, login: Login) -> str:
+        asked = ({"service": service} if service else {}) | {"scope": f"repository:{self._name}:pull"}
+        if login.identity_token:
+            form = {"grant_type": "refresh_token", "refresh_token": login.identity_token, "client_id": "kgen", **asked}
+            answer = self._http.request("POST", realm, form=form)
+        else:
+            answer = self._http.request("GET", realm.copy_merge_params(asked), login.basic)
+        given = self._accepted(answer).json()
+        if not re.fullmatch("[!-~]+", token := text(given, "token") or text(given, "access_token")):
+            raise Failure(f"{host_of(realm)} gave no token")
+        return token
+
+
+def locate(registry: str) -> tuple[httpx.URL, str]:
+    """A registry's address, and the name that its credentials are kept under. A stand-in has its own."""
+    if registry != DOCKER_HUB:
+        url = address(f"https://{registry}", registry)
+        return (address(f"http://{registry}", registry) if is_loopback(url.host) else url), registry
+    if stand_in := os.environ.get("KGEN_DOCKER_HUB"):
+        url = address(stand_in, "KGEN_DOCKER_HUB")
+        return url, host_of(url)
+    return httpx.URL("https://registry-1.docker.io"), registry
+
+
+def may_have_credentials(realm: httpx.URL, registry: httpx.URL) -> bool:
+    """Plain HTTP will do only on the host of a registry that is plain HTTP itself."""
+    return realm.scheme == "https" or (registry.scheme == "http" and realm.host == registry.host)
