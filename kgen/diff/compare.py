@@ -44,7 +44,7 @@ def differences(kind: str, before: Json, after: Json) -> list[Field]:
         custom_operators=[_Leaves()],
         threshold_to_diff_deeper=0,
         ignore_private_variables=False,
-    )  # type: ignore[list-item]
+    )
     fields = [
         _field(tuple(level.path(output_format="list")), before, after) for levels in tree.values() for level in levels
     ]

@@ -52,7 +52,9 @@ def diff(
         raise KgenError("--server needs the cluster, which --base alone does not read", "add --live")
     config, objects, name = build.scene.config, build.objects, build.environment.name
     notes: list[str] = []
-    against, pairs, committed = [], [], []
+    against: list[str] = []
+    pairs: list[Pair] = []
+    committed: list[Object] = []
     if base is not None:
         commit = Commit(base, build.environment.folder)
         against.append(f"{base} ({commit.id[:7]})")
@@ -101,7 +103,7 @@ def _against_commit(build: Build, config: Config, commit: Commit, notes: list[st
         notes.append(f"{commit.ref} {cause}, so everything is new")
     objects = old.objects(build.objects, files)
     pairs, left = object_pairs(objects, build.objects)
-    pairs += pruned(left, gitops and gitops.tool, not gitops or gitops.prune, notes)
+    pairs += pruned(left, gitops.tool if gitops else None, not gitops or gitops.prune, notes)
     return pairs + old.file_pairs(files), objects
 
 

@@ -41,7 +41,8 @@ def explain_successors(pairs: Sequence[Pair], existing: Iterable[tuple[Identity,
             pair.fields = compare(body | {"metadata": {}}, pair.after.body | {"metadata": {}})
             pair.say(
                 Level.DISRUPTS,
-                f"this edit starts a new search, without the trials of {old.name}; only {_COUNTS} can be edited in place",
+                f"this edit starts a new search, without the trials of {old.name}; "
+                f"only {_COUNTS} can be edited in place",
             )
         if gone:
             loses = ": its trials stop, and their results go with it" if pair.kind == EXPERIMENT else ""

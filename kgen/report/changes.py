@@ -31,7 +31,7 @@ def place(location: Location | None) -> str:
 
 
 def field_lines(field: Field) -> Iterator[tuple[str, str]]:
-    """Lines with their signs: `+`, `-`, `~` or a space. The first names the field. Long values show where they differ."""
+    """Lines with their signs: `+`, `-`, `~` or a space. The first names the field; long values follow as a diff."""
     path, old, new = field.path, _value(field.before), _value(field.after)
     if field.before is None or field.after is None:
         sign, value = ("+", field.after) if field.before is None else ("-", field.before)

@@ -12,7 +12,7 @@ from kgen.diff.pairs import Pair
 from kgen.model.cluster import Cluster
 from kgen.objects import Json, Object, dig, mapping, sequence, text
 from kgen.pods.knative import needs
-from kgen.pods.kserve import GROUP, MODES, component_pods, is_service
+from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
 from kgen.words import listing
 
 _FLAGS_AT = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
@@ -30,7 +30,8 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
             step = next((line.strip() for line in pair.after.comment.splitlines() if line.startswith("  kubectl")), "")
             pair.say(
                 Level.BREAKS,
-                f"this sync would erase keys that kgen did not set: {listing(erased)}. To keep them, first run `{step}`",
+                f"this sync would erase keys that kgen did not set: {listing(erased)}. "
+                f"To keep them, first run `{step}`",
             )
         else:
             pair.say(Level.INFORMS, f"this sync erases the keys {listing(erased)}")
@@ -39,14 +40,15 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
     lowered = {key: value for key, value in changed.items() if str(value).lower() != "enabled"}
     for name, service in _services(pairs, live) if lowered else ():
         mode = MODES.get(text(service.body, "status", "deploymentMode"), cluster.kserve.mode)
-        pods = [pod for pod in component_pods(service, mode, {}) if pod.mode == "knative"]
+        pods = [pod for pod in component_pods(service, mode, runtimes_in(())) if pod.mode == "knative"]
         for flag in {need.flag for pod in pods for need in needs(pod) if need.flag.key in lowered}:
             if flag.is_on(text(was, flag.key), version) and not flag.is_on(lowered[flag.key], version):
                 needing[flag.key].add(name)
     for key, services in sorted(needing.items()):
         pair.say(
             Level.BREAKS,
-            f"{key} is switched off, but is needed by {listing(sorted(services))}: Knative will refuse their next revision",
+            f"{key} is switched off, but is needed by {listing(sorted(services))}: "
+            "Knative will refuse their next revision",
         )
 
 

@@ -24,7 +24,7 @@ class Frozen(NamedTuple):
     but: tuple[str, ...] = ()
 
 
-_DRAIN = "set stopPolicy: HoldAndDrain on the queues that use it and take it out of their quota, as Kueue keeps it until then"
+_DRAIN = "set stopPolicy: HoldAndDrain on its queues and take it out of their quota, as Kueue keeps it until then"
 _FROZEN = {
     (KUEUE, "ResourceFlavor"): Frozen(
         ("spec.topologyName", "spec.nodeLabels", "spec.tolerations"),

@@ -51,7 +51,7 @@ def explain_rollout(pair: Pair, default_mode: str) -> None:
     for pod in pods_of([pair.after], default_mode):
         if isinstance(pod, ComponentPod):
             if dig(pair.before, "spec", pod.component) and any(_restarts(pod, field) for field in pair.fields):
-                pair.say(Level.DISRUPTS, f"{pod.what}'s pods will restart{_meanwhile(pod)}")
+                pair.say(Level.DISRUPTS, f"the pods of {pod.what} will restart{_meanwhile(pod)}")
         elif pair.identity.group == "apps" and any(field.keys[:2] == ("spec", "template") for field in pair.fields):
             pair.say(Level.DISRUPTS, "its pods will restart")
 

@@ -12,7 +12,8 @@ from kgen.diff.pairs import Pair
 from kgen.diff.spellings import KUEUE
 from kgen.model.config import Config
 from kgen.objects import Object, mapping, text
-from kgen.pods.kserve import GROUP, component_pods
+from kgen.pods.collect import pods_of
+from kgen.pods.kserve import GROUP
 from kgen.pods.pod import Pod
 from kgen.quantity import ZERO, Quantity
 
@@ -59,7 +60,7 @@ def _sum(objects: list[tuple[str, Object]], config: Config | None) -> dict[Row, 
             yield from (
                 ((*of, "quota"), _amounts({resource: amount})) for of in (("queue", obj.name), ("platform", flavor))
             )
-        for pod in component_pods(obj, config.cluster.kserve.mode if config else "knative", {}):
+        for pod in pods_of([obj], config.cluster.kserve.mode if config else "knative"):
             least, most = pod.replicas
             queue = [("queue", queues.get((home, pod.queue), pod.queue))] if pod.queue else []
             for of in (("platform", _platform(pod, labels)), *queue):
