@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from kgen import names
@@ -18,6 +19,14 @@ _PASSING = (
     "DeletionCandidateOfClusterAutoscaler",
     "karpenter.sh/",
 )
+_CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+_POOL_LABELS = (
+    "cloud.google.com/gke-nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "kubernetes.azure.com/agentpool",
+    "karpenter.sh/nodepool",
+    "node.kubernetes.io/instance-type",
+)
 _ALIKE = Fraction(95, 100)  # nodes of one machine type differ a little in what they can allocate
 _MEBIBYTE = Quantity.parse("1Mi")
 
@@ -32,13 +41,28 @@ class Nodes:
 
     def facts(self, selector: dict[str, str]) -> Json:
         """`nodes`, `node` and `taints` of those with the labels. Nodes of several sizes give no `node`."""
-        fewest = min((self._by_label.get(label, []) for label in selector.items()), key=len, default=self.nodes)
-        found = [node for node in fewest if selector.items() <= texts(node, "metadata", "labels").items()]
+        found = self._with(selector)
         if not found:
             return {}
         taints = [_taints(node) for node in found]
         shared = [taint for taint in taints[0] if all(taint in others for others in taints)]
         return {"nodes": len(found), "node": _size(found), "taints": shared}
+
+    def beyond(self, selectors: Iterable[dict[str, str]]) -> Iterator[tuple[dict[str, str], Nodes]]:
+        """The worker nodes that none of the selectors picks, by pool. Each pool comes with its label, if it has one."""
+        picked = {id(node) for selector in selectors for node in self._with(selector)}
+        pools: dict[tuple[tuple[str, str], ...], list[Json]] = {}
+        for node in self.nodes:
+            labels = texts(node, "metadata", "labels")
+            if id(node) not in picked and not any(taint.startswith(_CONTROL_PLANE) for taint in _taints(node)):
+                pools.setdefault(tuple((key, labels[key]) for key in _POOL_LABELS if key in labels)[:1], []).append(
+                    node
+                )
+        return ((dict(label), Nodes(nodes)) for label, nodes in pools.items())
+
+    def _with(self, selector: dict[str, str]) -> list[Json]:
+        fewest = min((self._by_label.get(label, []) for label in selector.items()), key=len, default=self.nodes)
+        return [node for node in fewest if selector.items() <= texts(node, "metadata", "labels").items()]
 
 
 def _taints(node: Json) -> list[str]:

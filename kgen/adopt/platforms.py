@@ -30,6 +30,14 @@ def draft_flavors(draft: Draft, nodes: Nodes) -> None:
         draft.add("platforms", obj, fields | {"flavor": True, "annotations": annotations})
 
 
+def draft_other_nodes(draft: Draft, nodes: Nodes) -> None:
+    """A pod with no platform is checked against them all, so once there are some, every node needs one."""
+    platforms = draft.section("platforms")
+    known = [_selector(platform) for platform in platforms.values() if "external" not in platform]
+    for label, pool in nodes.beyond(known) if known else ():
+        platforms[free_key(_name_for(label, []) if label else "other", platforms)] = _platform(label, [], pool)
+
+
 def _topology(draft: Draft, flavor: Object, name: str, topology: Object | None) -> Json:
     levels = [text(level, "nodeLabel") for _, level in entries(topology and topology.body, "spec", "levels")]
     if topology is None or not levels or not all(map(names.is_label_key, levels)):

@@ -13,7 +13,7 @@ from kgen.adopt.externals import refer_from_pods, report_externals
 from kgen.adopt.inputs import Input
 from kgen.adopt.knative import draft_knative
 from kgen.adopt.nodes import Nodes
-from kgen.adopt.platforms import draft_flavors
+from kgen.adopt.platforms import draft_flavors, draft_other_nodes
 from kgen.adopt.queues import draft_kueue
 from kgen.adopt.saving import save, schema_file
 from kgen.adopt.services import draft_services
@@ -80,6 +80,7 @@ def _draft(found: Input, folder: Path) -> Draft:
     draft_flavors(draft, nodes)
     draft_kueue(draft)
     draft_services(draft, nodes)
+    draft_other_nodes(draft, nodes)
     if found.scripts:
         from kgen.adopt.kale import draft_pipelines
 

@@ -82,6 +82,20 @@ def test_sizes_counts_and_taints_come_from_the_nodes(importer, live):
     assert unexpected_changes(importer) == []
 
 
+def test_nodes_that_nothing_picks_get_platforms_and_taints_change_no_flavor(importer, live):
+    size = {"cpu": "8", "memory": "32Gi"}
+    add_node(live, "gpu", {"pool": "gpu"}, size | {GPU: "1"}, [TAINT])
+    add_node(live, "web", {"cloud.google.com/gke-nodepool": "web"}, size)
+    add_node(live, "plain", {}, size)
+    add_node(live, "head", {}, size, [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}])
+    live.apply_all([kueue("ResourceFlavor", "gpu", nodeLabels={"pool": "gpu"}), service(namespace="default")])
+    assert importer.run("--cluster").stderr == ""
+    platforms = importer.config()["platforms"]
+    assert {key: each["nodes"] for key, each in platforms.items()} == {"gpu": 1, "web": 1, "other": 1}
+    assert platforms["gpu"]["taints"] == [f"{GPU}=present:NoSchedule"]
+    assert unexpected_changes(importer) == []
+
+
 def test_webhooks_defaults_controllers_marks_and_owned_objects_go(importer, live):
     stored = service(namespace="default", annotations={"modelFormat": "sklearn"}, model=model(name="", resources={}))
     stored["metadata"]["finalizers"] = ["inferenceservice.finalizers"]

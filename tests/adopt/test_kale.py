@@ -104,6 +104,13 @@ def test_the_steps_get_what_python_would_give_them(importer, pipelines):  # noqa
     ]
 
 
+def test_constants_keep_their_types(importer, pipelines):  # noqa: F811
+    head = HEAD.replace('print("sum", a + b)\n    return a + b', "print('got', repr(a), repr(b))")
+    imported(importer, script("add(None, {'k': ['on', 1.0, True, '2']})", head=head))
+    importer.rendered()
+    assert "got None {'k': ['on', 1.0, True, '2']}" in pipelines.run()
+
+
 def test_a_steps_settings(importer):
     head = HEAD.replace(
         'name="three"',

@@ -67,7 +67,7 @@ class Script:
             carried = json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
         except (ValueError, TypeError, SyntaxError, RecursionError):
             return UNKNOWN
-        return carried if _has_text_keys(value) else UNKNOWN
+        return carried if _is_writable(value) else UNKNOWN
 
     def neighbour(self, module: str) -> Path | None:
         """The file that importing `module` from here would find beside this one, or in a package that holds it."""
@@ -82,10 +82,11 @@ class Script:
         return None
 
 
-def _has_text_keys(value: Any) -> bool:
+def _is_writable(value: Any) -> bool:
+    """In kgen.yaml a map's keys are text, and a null removes its key."""
     if isinstance(value, dict):
-        return all(isinstance(key, str) and _has_text_keys(item) for key, item in value.items())
-    return all(map(_has_text_keys, value)) if isinstance(value, list | tuple) else True
+        return all(isinstance(key, str) and item is not None and _is_writable(item) for key, item in value.items())
+    return all(map(_is_writable, value)) if isinstance(value, list | tuple) else True
 
 
 class Scripts:
