@@ -9,9 +9,14 @@ from kgen.findings import Place, Problem
 _LONGEST = 80
 
 
+def is_generated(place: Place) -> bool:
+    """Whether kgen.yaml's own keys gave the field, rather than a patch or a manifest."""
+    return place.source is None and not any(str(part) == "patch" for part in place.path[2:])
+
+
 def spelling(place: Place, ours: str, theirs: str) -> str:
     """kgen.yaml's words for what its own keys gave, and upstream's for a patch or a manifest."""
-    return ours if place.source is None and not any(str(part) == "patch" for part in place.path[2:]) else theirs
+    return ours if is_generated(place) else theirs
 
 
 def as_key(place: Place) -> Place:

@@ -113,8 +113,9 @@ def needs(pod: ComponentPod) -> Iterator[Need]:
 
 def has_several_containers(pod: ComponentPod) -> bool:
     """An image among plural storageUris runs as a container of its own."""
-    images = (text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris"))
-    return len(pod.spec["containers"]) > 1 or ("storageUris" in pod.fields and any(images))
+    if "storageUris" in pod.fields and len(pod.spec["containers"]) == 1:
+        return any(text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris"))
+    return len(pod.spec["containers"]) > 1
 
 
 def sidecars(pod: ComponentPod) -> list[Container]:

@@ -165,7 +165,11 @@ def over_runtime(runtime: Json, spec: Json) -> Json:
 def merge(theirs: Any, own: Any, field: str = "") -> Any:
     """A strategic merge in which `own` keeps its place in each list, so that its paths still hold."""
     if isinstance(own, dict) and isinstance(theirs, dict):
-        return theirs | own | {key: merge(value, own[key], key) for key, value in theirs.items() if key in own}
+        both = theirs | own
+        for key in theirs:
+            if key in own and not isinstance(own[key], str):
+                both[key] = merge(theirs[key], own[key], key)
+        return both
     if not isinstance(own, list) or not isinstance(theirs, list):
         return theirs if own is None else own
     if field not in MERGE_KEYS:

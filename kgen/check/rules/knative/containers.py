@@ -31,7 +31,7 @@ def ports(pod: ComponentPod) -> Iterator[Problem]:
     if len(served) > 1:
         message = f"Knative serves one port, and {pod.what} has {len(served)}"
         yield error("knative/invalid-port", pod.at(*served[1]), message, "keep the one that takes requests")
-    elif not served and pod.is_whole and has_several_containers(pod):
+    elif not served and has_several_containers(pod) and pod.is_whole:
         message = f"{pod.what} has several containers, so Knative needs a port to tell which one serves"
         yield error("knative/invalid-port", pod.at("spec", "containers", 0), message, "give that container its port")
 

@@ -59,11 +59,8 @@ def written(scene: Scene) -> Iterator[Problem]:
         for key, value in source.values.items():
             words = ("enabled", "disabled", "AllowRootBounded" if key == SECURE_DEFAULTS.key else "allowed")
             if key not in FLAGS and key != "_example":
-                match = (
-                    nearest(key, FLAGS)
-                    if f"kubernetes.podspec-{key}".lower() not in FLAGS
-                    else f"kubernetes.podspec-{key}".lower()
-                )
+                prefixed = f"kubernetes.podspec-{key.lower()}"
+                match = prefixed if prefixed in FLAGS else nearest(key, FLAGS)
                 help = f"did you mean {match}?" if match else "remove it"
                 yield warning(
                     "knative/flag-ignored", as_key(source.at(key)), f"Knative has no flag {key}, and ignores it", help
@@ -80,7 +77,7 @@ def written(scene: Scene) -> Iterator[Problem]:
 def example(scene: Scene) -> Iterator[Problem]:
     for obj in _config_maps(scene):
         content, recorded = text(obj.body, "data", "_example"), text(obj.body, "metadata", "annotations", _CHECKSUM)
-        normal = re.sub(r"(?:\r?\n)+", "\n", content.strip()).encode(errors="replace")
+        normal = re.sub(r"(?:\r?\n)+", r"\\n", content.strip()).encode(errors="replace")  # as Knative does
         if content and recorded and recorded != f"{zlib.crc32(normal):08x}":
             message = "_example was edited: Knative reads no flag from it, and its webhook refuses the change"
             help = "restore it, and set flags as keys of data, beside _example"

@@ -133,6 +133,7 @@ def metric(pod: ComponentPod) -> Iterator[Problem]:
 
 
 def _setting(pod: ComponentPod, key: str) -> Setting | None:
+    """What the annotation may be in this pod, if Knative looks at it."""
     if key.startswith("queue.sidecar.serving.knative.dev/") and key.endswith(("-resource-request", "-resource-limit")):
         return _PROXY_SIZE
     if key in _ALGORITHM_KEYS and pod.annotations.get(f"{_SCALER}/class", _KPA) == _KPA:

@@ -76,10 +76,19 @@ def _source(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]
         yield _invalid(pod, (*path, "image"), "this image volume has no reference", "add it")
     if dig(volume, "emptyDir", "medium") not in (None, "", "Memory"):
         yield refused(pod, (*path, "emptyDir", "medium"), "any medium but Memory")
+    yield from _projections(pod, volume, path)
+
+
+def _projections(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]:
     for index, projection in entries(volume, "projected", "sources"):
         if len(sources_of(projection)) != 1:
             help = "give one, such as secret or configMap"
             yield _invalid(pod, (*path, "projected", "sources", index), "a projection takes exactly one source", help)
+        for source in (key for key in ("secret", "configMap") if projection.get(key) is not None):
+            if not text(projection, source, "name"):
+                yield _invalid(
+                    pod, (*path, "projected", "sources", index, source), f"this {source} has no name", "add it"
+                )
         for source in projection.keys() - _PROJECTIONS:
             yield refused(pod, (*path, "projected", "sources", index, source), f"the projection {source}")
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from kgen import names
 from kgen.check.registry import for_objects, for_pods
 from kgen.check.scene import Scene
-from kgen.check.wording import as_key, only_if, shown, spelling
+from kgen.check.wording import as_key, is_generated, only_if, shown
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import Object, dig, text
 from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
-from kgen.versions import SYSTEMS, since
+from kgen.versions import SYSTEMS, Version, since
 from kgen.words import nearest
 
 API_VERSION = f"{GROUP}/v1beta1"
@@ -44,7 +45,8 @@ def name(obj: Object, scene: Scene) -> Iterator[Problem]:
 @for_pods("component")
 def child_names(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """Only the standard mode builds the host from KServe's own template. Knative's is often set to match."""
-    if pod.mode == MODEL_MESH:
+    is_short = len(pod.owner.name) + len(pod.namespace) <= 63 - len("-predictor-worker-") and "name" not in pod.fields
+    if is_short or pod.mode == MODEL_MESH:
         return
     suffix = "predictor-worker" if pod.is_worker else pod.component
     child = "-".join(filter(None, (pod.owner.name, text(pod.fields, "name"), suffix)))
@@ -61,7 +63,7 @@ def child_names(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 def mode(obj: Object, scene: Scene) -> Iterator[Problem]:
     path, version = ("metadata", "annotations", MODE_ANNOTATION), scene.config.cluster.kserve.version
     written = dig(obj.body, *path)
-    if not isinstance(written, str) or written == MODEL_MESH or written in (row := since(_SPELLINGS, version))[0]:
+    if not isinstance(written, str) or written == MODEL_MESH or written in (row := _spellings(version))[0]:
         return
     kept, consequence = row
     meant = MODES.get(written) or MODES.get(nearest(written, MODES) or "")
@@ -74,9 +76,14 @@ def mode(obj: Object, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/unknown-mode", obj.at(*path), message, help)
 
 
+@cache
+def _spellings(version: Version) -> tuple[tuple[str, str], str]:
+    return since(_SPELLINGS, version)
+
+
 def _name_place(obj: Object, scene: Scene) -> Place:
     """The entry's key, unless its name is written out."""
     place = obj.at("metadata", "name")
-    if spelling(place, "", "manifest") or scene.config.inference_services[str(place.path[1])].name:
+    if not is_generated(place) or scene.config.inference_services[str(place.path[1])].name:
         return place
     return as_key(obj.at())

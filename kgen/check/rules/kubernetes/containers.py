@@ -16,9 +16,6 @@ from kgen.objects import Json, entries, mapping, sequence, text
 from kgen.pods import Container, Pod
 from kgen.pods.kserve import ComponentPod
 
-_HOST = r"(?:[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+|localhost|\[[0-9a-fA-F:]+\])(?::\d+)?|[a-zA-Z0-9-]+:\d+"
-_PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
-_IMAGE = rf"(?:(?:{_HOST})/)?{_PART}(?:/{_PART})*(?::\w[\w.-]{{0,127}})?(?:@sha256:[0-9a-f]{{64}}|@sha(?:384|512):\w+)?"
 _CHOICES = {
     "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
     "terminationMessagePolicy": ("File", "FallbackToLogsOnError"),
@@ -49,9 +46,8 @@ def containers(pod: Pod, scene: Scene) -> Iterator[Problem]:
 def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, fields in pod.containers:
         image = fields.get("image")
-        if image and not (isinstance(image, str) and _is_image(image)):
-            help = "write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case"
-            yield error("kubernetes/invalid-image", pod.at(*path, "image"), f"{shown(image)} is not an image", help)
+        if image and not isinstance(image, str):
+            yield not_a_string(pod.at(*path, "image"), image, "an image")
         elif not image and pod.role != "step" and not _gets_image(pod, path, fields):
             place = pod.at(*path)
             help = spelling(place, "add image, or for a predictor model", "add one")
@@ -89,11 +85,6 @@ def invalid_name(pod: Pod, path: KeyPath, name: object, what: str) -> Problem:
     message = f"{shown(name)} is not a valid name for a {what}" if name else f"this {what} has no name"
     help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(str(name or 'main'))}"
     return error("kubernetes/invalid-name", pod.at(*path, "name"), message, help)
-
-
-@lru_cache(maxsize=1024)
-def _is_image(image: str) -> bool:
-    return is_placeholder(image) or re.fullmatch(_IMAGE, image, re.ASCII) is not None
 
 
 def _gets_image(pod: Pod, path: KeyPath, fields: Json) -> bool:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from kgen import names
 from kgen.check.registry import for_objects, for_pods, for_scene
+from kgen.check.rules.kubernetes.containers import is_short_name
 from kgen.check.rules.kubernetes.labels import Locate, invalid_key, is_key, labels, not_a_string
 from kgen.check.scene import Scene
-from kgen.check.wording import as_key, only_if, shown, spelling
+from kgen.check.wording import as_key, is_generated, only_if, shown
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, mapping
 from kgen.pods import Pod
@@ -29,7 +30,8 @@ def every_object(scene: Scene) -> Iterator[Problem]:
         if not obj.external:
             metadata = mapping(obj.body, "metadata")
             yield from _name(obj, metadata)
-            yield from _namespace(obj, metadata.get("namespace"))
+            if "namespace" in metadata:
+                yield from _namespace(obj, metadata["namespace"])
             yield from _marks(metadata, obj.at)
             yield from _size(obj)
 
@@ -74,7 +76,7 @@ def _name(obj: Object, metadata: Json) -> Iterator[Problem]:
     ):
         place = obj.at("metadata", "name")
         # kgen.yaml's own names are checked as they are read, and RBAC and its kin take almost any.
-        if spelling(place, "", "manifest") and (kind[0] in _KNOWN or not kind[0].endswith((".k8s.io", "policy"))):
+        if not is_generated(place) and (kind[0] in _KNOWN or not kind[0].endswith((".k8s.io", "policy"))):
             longest, marks = (63, " and -") if kind in _UNDOTTED else (_LONGEST.get(kind, 253), ", - and .")
             help = f"use at most {longest} lower-case letters, digits{marks}, such as {names.as_dns_label(name[:52])}"
             message = f"{shown(name)} is not a valid name for a {obj.kind}"
@@ -84,7 +86,7 @@ def _name(obj: Object, metadata: Json) -> Iterator[Problem]:
 def _namespace(obj: Object, namespace: object) -> Iterator[Problem]:
     if namespace is not None and not isinstance(namespace, str):
         yield not_a_string(obj.at("metadata", "namespace"), namespace, "a namespace")
-    elif namespace and not names.is_dns_label(namespace):
+    elif namespace and not is_short_name(namespace):
         help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(namespace)}"
         message = f"{shown(namespace)} is not a valid name for a namespace"
         yield error("kubernetes/invalid-name", obj.at("metadata", "namespace"), message, help)

@@ -11,7 +11,7 @@ from kgen.check.registry import for_objects
 from kgen.check.rules.kueue import GROUP
 from kgen.check.rules.kueue.shapes import ANY, TEXT, Shape, shapes
 from kgen.check.scene import Scene
-from kgen.check.wording import as_key, only_if, shown, spelling
+from kgen.check.wording import as_key, is_generated, only_if, shown, spelling
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, Object
 from kgen.versions import SYSTEMS, since
@@ -125,6 +125,6 @@ def _text(obj: Object, value: str, shape: Shape, path: KeyPath) -> Iterator[Prob
     elif shape.kind == "kind" and not (value[:1].isalpha() and names.is_dns_label(value.lower())):
         help = "write one such as ProvisioningRequestConfig"
         yield error("kueue/invalid-value", obj.at(*path), f"{shown(value)} is not the name of a kind", help)
-    elif shape.kind == "name" and not _is_name(value) and (place := obj.at(*path)) and spelling(place, "", "manifest"):
+    elif shape.kind == "name" and not _is_name(value) and not is_generated(place := obj.at(*path)):
         help = f"use lower-case letters, digits, - and ., such as {names.as_dns_label(value)}"
         yield error("kueue/invalid-value", place, f"{shown(value)} is not a valid name", help)

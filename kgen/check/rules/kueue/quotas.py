@@ -123,7 +123,7 @@ def _row(obj: Object, row: Json, path: KeyPath, flavor: str) -> Iterator[Problem
         else:
             read[field] = found
         if name in BYTES and is_tiny(read[field]):
-            yield only_if(False, too_few_bytes(read[field], obj.at(*path, field), name))
+            yield too_few_bytes(read[field], obj.at(*path, field), name)._replace(severity="warning")
     owned, lent = read["nominalQuota"], read.get("lendingLimit")
     if lent is not None and owned < lent and obj.kind == "ClusterQueue":
         place = obj.at(*path, "lendingLimit")

@@ -1,0 +1,135 @@
+import pytest
+
+from tests.rules import seeds
+from tests.rules.checking import changed, errors, findings, problems, table, verdict
+
+OBJECTS = seeds.kubernetes()
+MAIN = "spec containers 0"
+REQUESTS, LIMITS = f"{MAIN} resources requests", f"{MAIN} resources limits"
+TERM = "spec affinity nodeAffinity requiredDuringSchedulingIgnoredDuringExecution nodeSelectorTerms"
+
+PODS = f"""
+ -> ok
+metadata name = web.v2 -> ok
+metadata name = Web -> kubernetes/invalid-name
+metadata name = ~ -> kubernetes/invalid-name
+metadata name = ~; metadata generateName = web- -> ok
+metadata name = 7 -> kubernetes/not-a-string
+metadata namespace = a.b -> kubernetes/invalid-name
+metadata labels Example.com/a = b -> kubernetes/invalid-key
+metadata annotations Example.com/a = b -> ok
+metadata labels a = "" -> ok
+metadata labels a = true -> kubernetes/not-a-string
+metadata labels a = {"x" * 63} -> ok
+metadata labels a = {"x" * 64} -> kubernetes/invalid-label-value
+metadata annotations a = 1.5 -> kubernetes/not-a-string
+metadata labels = [a] -> kubernetes/not-a-map
+{REQUESTS} cpu = 2000m -> ok
+{REQUESTS} cpu = 2001m -> kubernetes/request-above-limit
+{REQUESTS} cpu = 0.5 -> ok
+{REQUESTS} cpu = 8; {LIMITS} cpu = ~ -> ok
+{REQUESTS} cpu = -1 -> kubernetes/invalid-quantity
+{LIMITS} memory = 2GB -> kubernetes/invalid-quantity
+{REQUESTS} memory = 0.1Gi -> ok
+{REQUESTS} memory = 0 -> ok
+{REQUESTS} memory = 512m -> warning kubernetes/too-few-bytes
+{LIMITS} memory = 512 -> kubernetes/too-few-bytes
+{LIMITS} ephemeral-storage = 100m -> kubernetes/too-few-bytes
+{REQUESTS} nvidia.com/gpu = ~ -> ok
+{REQUESTS} nvidia.com/gpu = 1000m -> ok
+{LIMITS} nvidia.com/gpu = ~ -> kubernetes/unequal-resource
+{LIMITS} nvidia.com/gpu = 2 -> kubernetes/unequal-resource
+{LIMITS} example.com/fpga = 500m -> kubernetes/fractional-resource
+{LIMITS} hugepages-1Gi = 1536Mi -> kubernetes/fractional-resource
+{LIMITS} hugepages-big = 1Gi -> kubernetes/invalid-resource
+{LIMITS} gpu = 1 -> kubernetes/invalid-resource
+{MAIN} resources = {{limits: {{hugepages-2Mi: 2Mi}}}} -> kubernetes/invalid-resource
+{MAIN} resources cpu = 1 -> kubernetes/invalid-resource
+spec nodeSelector gpu = true -> kubernetes/not-a-string
+spec tolerations 0 = {{operator: Exists}} -> ok
+spec tolerations 0 = {{value: a}} -> kubernetes/invalid-toleration
+spec tolerations 1 value = "" -> ok
+spec tolerations 1 value = a -> kubernetes/invalid-toleration
+spec tolerations 1 effect = NoSchedule -> kubernetes/invalid-toleration
+{TERM} = [] -> kubernetes/invalid-affinity
+{TERM} 0 matchExpressions 0 values = [] -> kubernetes/invalid-selector
+{TERM} 0 matchExpressions 1 values = [8] -> kubernetes/not-a-string
+{TERM} 0 matchFields = [{{key: metadata.name, operator: In, values: [a]}}] -> ok
+{TERM} 0 matchFields = [{{key: zone, operator: In, values: [a]}}] -> kubernetes/invalid-affinity
+spec topologySpreadConstraints 0 maxSkew = 0 -> kubernetes/invalid-affinity
+{MAIN} image = 7 -> kubernetes/not-a-string
+{MAIN} image = ~ -> kubernetes/missing-image
+{MAIN} name = fetch -> kubernetes/duplicate
+{MAIN} args 1 = 2 -> kubernetes/not-a-string
+{MAIN} env 0 name = 1st.value -> ok
+{MAIN} env 0 name = TOKEN -> warning kubernetes/repeated-env
+{MAIN} env 1 value = a -> kubernetes/invalid-env
+{MAIN} envFrom 0 configMapRef name = ~ -> kubernetes/invalid-env
+{MAIN} securityContext runAsUser = 0 -> ok
+spec securityContext supplementalGroups = [-1] -> kubernetes/invalid-value
+{MAIN} ports 0 containerPort = "80" -> kubernetes/invalid-port
+{MAIN} livenessProbe successThreshold = 2 -> kubernetes/invalid-probe
+{MAIN} readinessProbe successThreshold = 2 -> ok
+spec initContainers 0 startupProbe tcpSocket port = 80 -> kubernetes/invalid-probe
+spec initContainers 0 startupProbe tcpSocket port = 80; spec initContainers 0 restartPolicy = Always -> ok
+spec volumes 2 = ~ -> kubernetes/missing-volume
+spec volumes 3 = {{name: unused}} -> ok
+spec volumes 2 emptyDir = {{}} -> kubernetes/invalid-volume
+spec volumes 2 secret items = [{{key: a}}] -> kubernetes/invalid-volume
+spec volumes 2 = {{name: keys, projected: {{sources: [serviceAccountToken: {{}}]}}}} -> kubernetes/invalid-volume
+spec volumes 0 emptyDir sizeLimit = 64m -> kubernetes/too-few-bytes
+{MAIN} volumeMounts 1 mountPath = /keys -> kubernetes/duplicate
+"""
+
+
+@pytest.mark.parametrize(("changes", "expected"), table(PODS))
+def test_pod(changes, expected):
+    assert verdict(problems(changed(OBJECTS["Pod"], changes))) == expected
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "name", "expected"),
+    [
+        ("v1", "Namespace", "a.b", "kubernetes/invalid-name"),
+        ("v1", "ServiceAccount", "a.b", ""),
+        ("rbac.authorization.k8s.io/v1", "ClusterRole", "system:Viewer", ""),
+        ("example.com/v1", "Widget", "Big", "warning kubernetes/invalid-name"),
+        ("config.kueue.x-k8s.io/v1beta2", "Configuration", None, ""),
+    ],
+)
+def test_names_by_kind(api_version, kind, name, expected):
+    assert verdict(problems({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})) == expected
+
+
+def test_a_stateful_set_mounts_its_claims():
+    mount = "kind = StatefulSet; spec template spec containers 0 volumeMounts = [{name: data, mountPath: /data}]"
+    body = changed(OBJECTS["Deployment"], mount)
+    assert verdict(problems(body)) == "kubernetes/missing-volume"
+    assert problems(changed(body, "spec volumeClaimTemplates = [metadata: {name: data}]")) == []
+
+
+@pytest.mark.parametrize(("field", "most"), [("annotations", 256 * 1024 - 1), ("data", 1024 * 1024)])
+def test_size_limits_are_the_api_servers(cluster, field, most):
+    for size in (most, most + 1):
+        body = changed(OBJECTS["ConfigMap"], "data = {}")
+        (body if field == "data" else body["metadata"])[field] = {"k": "x" * size}
+        is_stored = cluster.client.post(cluster.path(body | {"metadata": {}}), params={"dryRun": "All"}, json=body)
+        assert is_stored.is_success == (size == most) == (not errors(body))
+
+
+def test_a_secrets_value_is_never_shown():
+    (found,) = problems({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"pin": 4711}})
+    assert "4711" not in found.message + found.help
+
+
+def test_a_step_is_checked_as_any_pod(project):
+    (found,) = findings(
+        project,
+        """
+        pipelines:
+          train:
+            steps:
+              fit: {image: "fit:1", command: [fit], resources: {memory: 512m}}
+        """,
+    )
+    assert (found.location.path, found.help) == ("pipelines.train.steps.fit.resources.memory", "did you mean 512Mi?")
