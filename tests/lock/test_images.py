@@ -1,0 +1,184 @@
+"""Images, against a real registry."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+from tests.support.registry import DOCKER, OCI, Registry
+
+
+def test_an_amd64_image_is_refused_on_ppc64le_with_the_registry_stopped(demo, tmp_path):
+    with Registry(tmp_path / "own") as registry:
+        registry.push("ml/app:1", "amd64")
+        demo.service(f"{registry.host}/ml/app:1", "power")
+        assert "is built for amd64" in demo.lock().stderr
+    assert demo.said() == [("error", "image/lacks-architecture")]
+    assert demo.project.run("check", "demo").exit_code == 1
+    demo.service(f"{registry.host}/ml/app:1", "x86")
+    assert demo.said() == []
+    assert demo.project.run("check", "demo").exit_code == 0
+    assert "no change" in demo.lock().stdout
+
+
+@pytest.mark.parametrize("types", [OCI, DOCKER], ids=["oci", "docker"])
+@pytest.mark.parametrize(
+    ("platforms", "single", "expected"),
+    [
+        (["ppc64le", "linux/arm64/v8", "windows/amd64", "unknown/unknown"], False, ["arm64", "ppc64le"]),
+        (["s390x"], True, ["s390x"]),
+        (["windows/amd64"], True, []),
+    ],
+)
+def test_digest_and_architectures(demo, registry, types, platforms, single, expected):
+    digest = registry.push("library/shapes:1", *platforms, types=types, single=single)
+    demo.write(images={"a": {"ref": "shapes:1"}, "b": {"ref": f"docker.io/shapes@{digest}"}})
+    demo.lock()
+    entries = demo.locked["images"]
+    assert list(entries) == ["docker.io/library/shapes:1", f"docker.io/library/shapes@{digest}"]
+    assert [(each["digest"], each.get("architectures", [])) for each in entries.values()] == [(digest, expected)] * 2
+    assert registry.host not in demo.file.read_text()
+
+
+def test_entries_stay_until_an_upgrade(demo, registry):
+    old = registry.push("library/moving:1", "amd64")
+    demo.service("moving:1", "power", images={"m": {"ref": "moving:1", "arch": ["amd64", "ppc64le"]}})
+    demo.lock()
+    assert demo.said() == [("error", "image/lacks-architecture"), ("warning", "lock/declared-not-published")]
+    new = registry.push("library/moving:1", "amd64", "ppc64le")
+    demo.lock()
+    assert old in demo.file.read_text()
+    demo.lock("--upgrade")
+    assert new in demo.file.read_text()
+    assert demo.said() == []
+
+
+def test_check_names_what_is_stale_and_asks_nothing(demo, registry, monkeypatch, closed_url):
+    demo.service("python:3.11")
+    assert "missing: docker.io/library/python:3.11" in demo.lock("--check", status=1).stdout
+    assert not demo.file.exists()
+    demo.lock()
+    monkeypatch.setenv("KGEN_DOCKER_HUB", closed_url)
+    assert "up to date" in demo.lock("--check").stdout
+    demo.service("n", images={"n": {"ref": "new:1", "arch": "amd64"}})
+    lines = demo.lock("--check", status=1).stdout.splitlines()[1:]
+    assert lines == ["  missing: docker.io/library/new:1", "  obsolete: docker.io/library/python:3.11"]
+    assert demo.said() == [("note", "lock/not-checked")]
+
+
+def test_a_failure_names_the_image_and_loses_nothing(demo, registry, monkeypatch, closed_url):
+    demo.service("python:3.11")
+    demo.lock()
+    before = demo.file.read_bytes()
+    demo.service("absent:1")
+    assert "cannot lock docker.io/library/absent:1 (environments/demo/kgen.yaml:" in demo.lock(status=1).stderr
+    assert demo.file.read_bytes() == before
+    demo.service("python:3.11")
+    monkeypatch.setenv("KGEN_DOCKER_HUB", closed_url)
+    assert "Connection refused" in demo.lock("--upgrade", status=2).stderr
+    assert demo.file.read_bytes() == before
+
+
+def test_a_failed_write_leaves_the_old_lock(demo, registry, monkeypatch):
+    demo.service("python:3.11")
+    demo.lock()
+    before = demo.file.read_bytes()
+    demo.write()
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in demo.lock(status=2).stderr
+    assert demo.file.read_bytes() == before
+    assert sorted(os.listdir(demo.file.parent)) == ["kgen.lock", "kgen.yaml"]
+
+
+def test_an_image_that_is_built_here_may_be_unpublished(demo, registry):
+    demo.service("own", images={"own": {"ref": "team/own:1", "arch": "amd64", "build": {}}})
+    demo.lock()
+    demo.lock("--check")
+    assert demo.said() == [("note", "lock/not-checked")]
+    digest = registry.push("team/own:1", "amd64")
+    demo.lock()
+    assert demo.locked["images"]["docker.io/team/own:1"]["digest"] == digest
+
+
+def test_pinning_reaches_services_patches_and_manifests(demo, registry):
+    digest = registry.push("library/pinned:1", "amd64")
+    demo.project.write(
+        "environments/demo/pod.yaml",
+        "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: 'pinned:1'}]}}",
+    )
+    patch = {"spec": {"predictor": {"initContainers": [{"name": "i", "image": "pinned:1"}]}}}
+    service = {"predictor": {"image": "key", "platform": "x86"}, "patch": patch}
+    top = {"images": {"key": {"ref": "pinned:1"}}, "manifests": ["pod.yaml"], "inferenceServices": {"s": service}}
+    demo.write(**top, pin={"images": True})
+    assert ("error", "lock/cannot-pin") in demo.said()
+    demo.lock()
+    assert demo.project.run("render", "demo").exit_code == 0
+    objects = demo.project.objects()
+    predictor = objects["InferenceService/s"]["spec"]["predictor"]
+    containers = [*predictor["containers"], *predictor["initContainers"], *objects["Pod/p"]["spec"]["containers"]]
+    assert [each["image"] for each in containers] == [f"pinned:1@{digest}"] * 3
+    demo.lock("--check")
+    demo.service("python:3.11", pin={"images": True})
+    assert ("error", "lock/cannot-pin") in demo.said()
+    demo.write(**top)
+    demo.project.run("render", "demo")
+    assert demo.project.objects()["Pod/p"]["spec"]["containers"][0]["image"] == "pinned:1"
+
+
+def test_the_bar_shows_on_a_terminal_only(demo, registry):
+    demo.service("python:3.11")
+    assert demo.lock().stderr == ""
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-m", "kgen", "lock", "--upgrade"], stderr=theirs, env=environment, check=True)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert b"0/1" in terminal.read(1 << 16)
+
+
+@pytest.mark.parametrize(
+    "encode", [lambda t: t.replace("\n", "\r\n").encode("utf-8-sig"), lambda t: t.encode("utf-16")]
+)
+def test_a_lock_saved_on_windows_reads_the_same(demo, registry, encode):
+    demo.service("python:3.11")
+    demo.lock()
+    demo.file.write_bytes(encode(demo.file.read_text()))
+    demo.lock("--check")
+    assert demo.said() == []
+
+
+@pytest.mark.parametrize(
+    ("content", "word"),
+    [
+        ("lockVersion: 1\n<<<<<<< HEAD\nimages: {}\n=======\n>>>>>>> main\n", "conflict"),
+        ("", "one YAML map"),
+        ("[]", "its content"),
+        ("images: {}", "lockVersion is missing"),
+        ("lockVersion: 1\nimages: {a: {digest: 'x y'}}", "digest is not valid"),
+        ("lockVersion: 1\nimages: {a: [", "not valid YAML"),
+    ],
+)
+def test_a_damaged_lock_is_kept_until_an_upgrade(demo, registry, content, word):
+    demo.service("python:3.11")
+    demo.file.write_text(content)
+    [finding] = demo.findings("lock/")
+    assert (finding["code"], finding["file"]) == ("lock/unreadable", "environments/demo/kgen.lock")
+    assert word in finding["message"]
+    demo.lock(status=1)
+    assert demo.file.read_text() == content
+    demo.lock("--upgrade")
+    assert demo.said() == []
+
+
+def test_a_later_format_is_never_replaced(demo):
+    demo.write()
+    demo.file.write_text("lockVersion: 2\nother: 1\n")
+    assert "lock/later-version" in demo.lock("--upgrade", status=1).stderr
+    assert demo.file.read_text() == "lockVersion: 2\nother: 1\n"
