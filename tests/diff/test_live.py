@@ -1,0 +1,261 @@
+"""Against a real API server, with an account that may only get and list."""
+
+import json
+
+import pytest
+
+from tests.support.syncs import STYLES, edit, sync
+
+SERVICE = "update InferenceService/web"
+GPU_QUOTA = "spec.resourceGroups[0].flavors[v100].resources[nvidia.com/gpu].nominalQuota"
+READ = ["get", "list"]
+MANIFESTS = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: tool}
+spec:
+  selector: {matchLabels: {app: tool}}
+  template:
+    metadata: {labels: {app: tool}}
+    spec:
+      volumes: [{name: v, configMap: {name: c}}]
+      containers:
+      - name: main
+        image: registry.example.com/tool:1
+        resources: {requests: {cpu: "0.5", memory: 1.5Gi}}
+        ports: [{containerPort: 80}]
+        env: [{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: GONE, value: x}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: tool}
+spec: {selector: {app: tool}, ports: [{port: 80}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tool}
+roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: User, name: someone}]
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: tool}
+stringData: {token: hunter2}
+"""
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_empty_after_a_sync_then_an_edit_a_removed_field_a_deletion_and_a_replacement(live, style):
+    live.sync(style)
+    assert live.changes() == {}
+    live.replace("gpu: 8", "gpu: 4")
+    live.replace("    strategy: StrictFIFO\n")
+    live.replace("    labels: {tier: gold}\n")
+    live.replace(', B: "2"')
+    live.replace(', D: "4"')
+    live.replace("  spare:\n    namespaces: [team]\n", "  spare:\n    namespaces: all\n")
+    live.replace("pool: a100", "pool: h100")
+    changes = live.changes()
+    del changes["update ClusterQueue/spare"]
+    assert changes == {
+        "replace ResourceFlavor/a100": {"spec.nodeLabels.pool": ("a100", "h100")},
+        "delete LocalQueue/spare": {},
+        "update ClusterQueue/main": {GPU_QUOTA: (8, 4), "spec.queueingStrategy": ("StrictFIFO", None)},
+        SERVICE: {
+            "metadata.labels.tier": ("gold", None),
+            "spec.predictor.model.env[B]": ({"name": "B", "value": "2"}, None),
+            "spec.transformer.containers[kserve-container].env[D]": ({"name": "D", "value": "4"}, None),
+        },
+    }
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_built_in_kinds_are_quiet_until_they_change(live, style):
+    file = live.project.write("environments/demo/more.yaml", MANIFESTS)
+    live.add("manifests: [more.yaml]")
+    live.sync(style)
+    assert live.changes() == {}
+    file.write_text(MANIFESTS.replace(", {name: GONE, value: x}", "").replace("hunter2", "hunter3"))
+    assert live.changes() == {
+        "update Deployment/tool": {
+            "spec.template.spec.containers[main].env[GONE]": ({"name": "GONE", "value": "x"}, None)
+        },
+        "update Secret/tool": {"data.token": ("(hidden)", "(hidden, changed)")},
+    }
+    for format in ("text", "markdown", "json"):
+        output = live.project.run("diff", "--format", format).output
+        assert "hunter" not in output and "aHVudGVy" not in output
+    live.replace("manifests: [more.yaml]")
+    assert set(live.changes()) == {f"delete {kind}/tool" for kind in ("Deployment", "Service", "RoleBinding", "Secret")}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_shared_example_is_empty_after_a_sync(live, style):
+    live.project.copy_case("prod")
+    assert live.project.run("render", "prod").exit_code == 0
+    sync(live.cluster, live.project.manifests("prod"), style)
+    assert live.changes("prod") == {}
+
+
+@pytest.mark.parametrize("style", ["kubectl", "argocd-ssa", "flux"])
+def test_what_controllers_add_is_quiet(live, style):
+    live.sync(style)
+    service, queue = live.object("InferenceService", "web"), live.object("ClusterQueue", "main")
+    defaults = {"limits": {"cpu": "1", "memory": "2Gi"}, "requests": {"cpu": "1", "memory": "2Gi"}}
+    additions = {
+        "/metadata/finalizers": ["inferenceservice.finalizers"],
+        "/metadata/annotations/theirs": "x",
+        "/spec/predictor/model/name": "",
+        "/spec/predictor/model/protocolVersion": "v1",
+        "/spec/predictor/model/resources/limits/cpu": "1000m",
+        "/spec/predictor/model/env": [{"name": "B", "value": "2"}, {"name": "A", "value": "1"}],
+        "/spec/transformer/containers/0/resources": defaults,
+    }
+    edit(live.cluster, service, [{"op": "add", "path": p, "value": v} for p, v in additions.items()], "controller")
+    edit(live.cluster, queue, {"spec": {"preemption": {}}}, "controller")
+    edit(live.cluster, queue, {"status": {"pendingWorkloads": 3}}, "controller", "status")
+    edit(
+        live.cluster,
+        live.object("ConfigMap", "config-features"),
+        {"data": {"theirs": "enabled", "_example": "x"}},
+        "helm",
+    )
+    assert live.changes() == {}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_hand_edits_show_exactly_when_a_sync_undoes_them(live, style):
+    live.sync(style)
+    service = live.object("InferenceService", "web")
+    tolerations = [*service["spec"]["predictor"]["tolerations"], {"key": "extra", "operator": "Exists"}]
+    by_hand = {"minReplicas": 1, "maxReplicas": None, "nodeSelector": {"zone": "a"}, "tolerations": tolerations}
+    edit(live.cluster, service, {"spec": {"predictor": by_hand}}, "someone")
+    shown = set(live.changes()[SERVICE])
+    live.sync(style)
+    stays = "zone" in live.cluster.get(service)["spec"]["predictor"]["nodeSelector"]
+    assert stays == (style in ("kubectl", "argocd"))
+    undone = {"minReplicas", "maxReplicas", "tolerations[extra]"} | (set() if stays else {"nodeSelector.zone"})
+    assert shown == {f"spec.predictor.{field}" for field in undone}
+    assert live.changes() == {}
+
+
+def test_flux_also_undoes_what_kubectl_added(live):
+    live.sync("flux")
+    edit(live.cluster, live.object("InferenceService", "web"), {"spec": {"predictor": {"timeout": 5}}})
+    assert live.changes() == {SERVICE: {"spec.predictor.timeout": (5, None)}}
+
+
+def test_a_default_that_is_spelt_out_still_undoes_a_hand_edit(live):
+    live.replace("StrictFIFO", "BestEffortFIFO")
+    live.sync("argocd-ssa")
+    edit(live.cluster, live.object("ClusterQueue", "main"), {"spec": {"queueingStrategy": "StrictFIFO"}})
+    assert live.changes() == {"update ClusterQueue/main": {"spec.queueingStrategy": ("StrictFIFO", "BestEffortFIFO")}}
+
+
+def test_a_dropped_field_that_someone_else_also_applies_stays(live):
+    live.sync("argocd-ssa")
+    service = live.object("InferenceService", "web")
+    metadata = {"name": "web", "namespace": "team", "labels": {"tier": "gold"}}
+    live.cluster.apply({key: service[key] for key in ("apiVersion", "kind")} | {"metadata": metadata}, manager="other")
+    live.replace("    labels: {tier: gold}\n")
+    assert live.changes() == {}
+
+
+def test_an_old_predictor_shape_in_the_cluster_is_the_same_predictor(live):
+    objects = json.loads(json.dumps(live.objects()))
+    predictor = next(obj for obj in objects if obj["kind"] == "InferenceService")["spec"]["predictor"]
+    predictor["sklearn"] = {key: value for key, value in predictor.pop("model").items() if key != "modelFormat"}
+    sync(live.cluster, objects, "flux")
+    assert live.changes() == {}
+    live.replace('      env: {A: "1", B: "2"}\n')
+    assert list(live.changes()[SERVICE]) == ["spec.predictor.model.env"]
+
+
+def test_a_missing_namespace_or_crd_gives_create(live):
+    live.project.write("environments/demo/w.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}")
+    live.add("manifests: [w.yaml]")
+    assert sorted(live.changes()) == sorted(f"create {o['kind']}/{o['metadata']['name']}" for o in live.objects())
+    assert "lacks its CRD" in live.impact("Widget")
+
+
+def test_children_with_our_labels_and_other_environments_are_not_pruned(live):
+    live.sync()
+    service = live.cluster.get(live.object("InferenceService", "web"))
+    owner = {key: service[key] for key in ("apiVersion", "kind")} | {"name": "web", "uid": service["metadata"]["uid"]}
+    child = {"name": "child", "namespace": "team", "labels": service["metadata"]["labels"], "ownerReferences": [owner]}
+    other = {"name": "other", "labels": service["metadata"]["labels"] | {"kgen/environment": "other"}}
+    for metadata in (child, other):
+        live.cluster.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, manager="kserve")
+    assert live.changes() == {}
+
+
+def test_what_is_not_pruned_gets_a_note_and_is_no_change(live):
+    live.sync()
+    live.replace("namespaces: {team: {}}\n")
+    live.replace("  spare:\n    namespaces: [team]\n", "  spare:\n    localQueues: {}\n    namespaces: [team]\n")
+    assert list(live.changes()) == ["delete LocalQueue/spare"]
+    assert "never to be pruned: Namespace team" in live.notes()
+    live.add("gitops: {tool: flux, prune: false}")
+    assert not [change for change in live.changes() if change.startswith("delete")]
+    assert "gitops.prune is false: LocalQueue team/spare" in live.notes()
+
+
+def test_an_object_without_a_namespace_is_in_the_contexts_or_the_destinations(live, monkeypatch, tmp_path):
+    live.replace("namespace: team\n")
+    live.sync()
+    assert live.changes() == {}
+    config = json.loads(live.cluster.reader_kubeconfig.read_text())
+    config["contexts"][0]["context"]["namespace"] = "team"
+    (tmp_path / "config").write_text(json.dumps(config))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+
+    def services():
+        return {(c["action"], c["namespace"]) for c in live.diff()["changes"] if c["kind"] == "InferenceService"}
+
+    assert services() == {("create", "team"), ("delete", "default")}
+    live.add("gitops: {repo: 'https://git.example.com/r.git', destination: {namespace: elsewhere}}")
+    assert services() == {("create", "elsewhere"), ("delete", "default")}
+
+
+def test_the_context_is_named_and_a_bound_one_must_exist(live):
+    assert "against the current context test" in live.project.run("diff").stdout
+    live.add("cluster: {context: prod}")
+    result = live.project.run("diff", "--exit-zero")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "no context prod" in result.stderr
+
+
+def test_an_account_may_lack_unrelated_kinds_but_not_rendered_ones(live, monkeypatch):
+    live.sync()
+    core = {"apiGroups": [""], "resources": ["namespaces", "configmaps"], "verbs": READ}
+    kueue, kserve = (
+        {"apiGroups": [g], "resources": ["*"], "verbs": READ} for g in ("kueue.x-k8s.io", "serving.kserve.io")
+    )
+    monkeypatch.setenv("KUBECONFIG", str(live.cluster.account("narrow", [core, kueue, kserve])))
+    assert live.changes() == {}
+    assert "experiments.kubeflow.org" in live.notes()
+    monkeypatch.setenv("KUBECONFIG", str(live.cluster.account("narrower", [core, kueue])))
+    result = live.project.run("diff")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "inferenceservices.serving.kserve.io" in result.stderr and "403" in result.stderr
+
+
+def test_a_version_that_the_cluster_does_not_serve(demo, old_cluster, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", str(old_cluster.reader_kubeconfig))
+    old_cluster.namespace("knative-serving")
+    demo.cluster = old_cluster
+    demo.add("cluster: {kserve: {version: '0.15'}, kueue: {version: '0.14'}}")
+    demo.sync()
+    assert demo.changes() == {}
+    demo.replace("'0.14'", "'0.19'")
+    assert list(demo.changes()["update ClusterQueue/main"]) == ["apiVersion"]
+    assert "serves it as kueue.x-k8s.io/v1beta1" in demo.impact("ClusterQueue")
+
+
+def test_each_field_points_to_its_line(live):
+    live.sync()
+    live.replace('B: "2"', 'B: "5"')
+    live.replace("min: 2", "min: 1")
+    [change] = live.diff()["changes"]
+    assert change["file"] == "environments/demo/kgen.yaml"
+    assert [field["line"] for field in change["fields"]] == [live.line_of("min: 1"), live.line_of('B: "5"')]
