@@ -10,18 +10,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.check.ignore import silence
-from kgen.check.run import run_rules
-from kgen.check.scene import Scene
-from kgen.check.schemas.folder import nearest_folder
-from kgen.check.schemas.run import check_schemas, without_repeats
+from kgen.checking.ignore import silence
+from kgen.checking.run import run_rules
+from kgen.checking.scene import Scene
+from kgen.checking.schemas.folder import nearest_folder
+from kgen.checking.schemas.run import check_schemas, without_repeats
 from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Problem, error, has_errors, locate, resolve
 from kgen.model.validate import validate
 from kgen.objects import Identity, Json, Object, text
 from kgen.output.layout import lay_out
 from kgen.pods.collect import pods_of
-from kgen.render.context import Context
-from kgen.render.environment import render_environment
+from kgen.rendering.context import Context
+from kgen.rendering.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
 from kgen.source.layers import Source
 from kgen.words import nearest
@@ -39,7 +39,7 @@ class Validation(NamedTuple):
     def problems(self, objects: list[Object], folder: Path | None) -> list[Problem]:
         problems = check_schemas(objects, folder)
         if self.kubeconform:
-            from kgen.check.kubeconform import run_kubeconform
+            from kgen.checking.kubeconform import run_kubeconform
 
             problems += run_kubeconform(objects, folder)
         return problems

@@ -16,6 +16,10 @@ class KgenError(Exception):
         super().__init__(message)
         self.help = help
 
+    @staticmethod
+    def of(failure: OSError) -> KgenError:
+        return KgenError(f"{failure.filename}: {failure.strerror}" if failure.filename else str(failure))
+
 
 class Location(NamedTuple):
     """A spot in a file. Lines and columns count from 1."""

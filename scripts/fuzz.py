@@ -20,8 +20,8 @@ with atheris.instrument_imports(include=["kgen"]):
     from kgen.model.types import parse_duration
     from kgen.output.emit import emit
     from kgen.quantity import Quantity
-    from kgen.render.pipelines.packages.requirements import Reader
-    from kgen.render.pipelines.python.functions import PythonFile
+    from kgen.rendering.pipelines.packages.requirements import Reader
+    from kgen.rendering.pipelines.python.functions import PythonFile
     from kgen.source.parser import parse
     from kgen.source.scalars import as_kubectl, keep_text
 

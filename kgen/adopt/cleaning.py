@@ -10,7 +10,7 @@ from kgen.adopt.knative import has_only_flags, holds_flags
 from kgen.adopt.patches import same
 from kgen.findings import At, Location, Problem, error, locate, note, warning
 from kgen.objects import Identity, Json, Object, entries, mapping, sequence, text
-from kgen.render.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_OPTIONS, SYNC_WAVE
+from kgen.rendering.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_OPTIONS, SYNC_WAVE
 from kgen.waves import Wave, wave_of
 from kgen.words import counted, listing
 

@@ -12,7 +12,7 @@ from kgen.findings import Invalid, KgenError, Location, Problem, note, warning
 from kgen.objects import Json, Object
 from kgen.output import index
 from kgen.output.emit import emit
-from kgen.render.kueue import configuration
+from kgen.rendering.kueue import configuration
 from kgen.source import files, limits
 from kgen.source.manifests import manifest_files, read_manifests
 

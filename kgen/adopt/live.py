@@ -13,7 +13,7 @@ from kgen.cluster import Cluster, Refused
 from kgen.findings import KgenError
 from kgen.objects import Json, Object, entries, mapping, text
 from kgen.pods.kserve import COMPONENTS, GROUP, MODE_ANNOTATION, MODES
-from kgen.render.kueue import configuration
+from kgen.rendering.kueue import configuration
 
 T = TypeVar("T")
 

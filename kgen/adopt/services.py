@@ -12,8 +12,8 @@ from kgen.adopt.nodes import Nodes
 from kgen.adopt.platforms import Placer
 from kgen.objects import Json, Object, compact, mapping, sequence, text
 from kgen.pods.kserve import COMPONENTS, GROUP, MAIN_CONTAINER, MODE_ANNOTATION, MODES
-from kgen.render.placement import PREFERRED
-from kgen.render.serving.services import MODE_NAMES
+from kgen.rendering.placement import PREFERRED
+from kgen.rendering.serving.services import MODE_NAMES
 from kgen.versions import Version, since
 
 # The order in which a component reads best: where, what, how large, and then the details.

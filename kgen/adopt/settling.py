@@ -12,10 +12,10 @@ from kgen.findings import KeyPath
 from kgen.model.validate import validate
 from kgen.objects import Json, Object, dig, mapping
 from kgen.output.emit import emit
-from kgen.render import kueue
-from kgen.render.context import Context
-from kgen.render.included import render_namespaces
-from kgen.render.serving.services import render_services
+from kgen.rendering import kueue
+from kgen.rendering.context import Context
+from kgen.rendering.included import render_namespaces
+from kgen.rendering.serving.services import render_services
 from kgen.source.discovery import Environment
 from kgen.source.layers import Source
 from kgen.source.overlay import lay

@@ -9,7 +9,7 @@ from kgen.adopt.cleaning import where
 from kgen.findings import Problem, note
 from kgen.objects import Json, Object, mapping, sequence, text
 from kgen.pods.kserve import IMPLEMENTATIONS, MODE_ANNOTATION, MODES, OLD_SHAPES, is_service
-from kgen.render.serving.services import MODE_NAMES
+from kgen.rendering.serving.services import MODE_NAMES
 from kgen.words import counted
 
 KUEUE = "kueue.x-k8s.io"

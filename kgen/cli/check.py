@@ -39,11 +39,11 @@ def check(
     Example: kgen check env/prod --format json
     """
     from kgen.build import Validation, build_all, check_manifests, findings_of
-    from kgen.check.schemas.folder import named_folder
+    from kgen.checking.schemas.folder import named_folder
     from kgen.source.targets import find_targets, read_plain
 
     if kubeconform:
-        from kgen.check.kubeconform import find_kubeconform
+        from kgen.checking.kubeconform import find_kubeconform
 
         find_kubeconform()
     validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])

@@ -88,7 +88,7 @@ def reporting_failures(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise  # typer ends quietly
         except OSError as failure:
-            complain(f"{failure.filename}: {failure.strerror}" if failure.filename else str(failure))
+            complain(str(KgenError.of(failure)))
             raise typer.Exit(2) from failure
 
     return run

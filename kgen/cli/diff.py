@@ -18,7 +18,7 @@ from kgen.report.terminal import printable
 from kgen.source.discovery import find
 
 if TYPE_CHECKING:
-    from kgen.diff.changes import Diff
+    from kgen.diffing.changes import Diff
 
 _PATIENCE = 0.5  # seconds of reading before progress shows
 _CLEAR = "\r\x1b[K"
@@ -50,8 +50,8 @@ def diff(
     Example: kgen diff env/prod --base origin/main --format markdown
     """
     from kgen.build import build_all, findings_of
-    from kgen.diff import run
-    from kgen.diff.removed import find_with_removed
+    from kgen.diffing import run
+    from kgen.diffing.removed import find_with_removed
 
     found, removed = (find(environments or []), []) if base is None else find_with_removed(environments or [], base)
     builds = build_all(found)

@@ -17,7 +17,7 @@ from kgen.words import counted
 
 if TYPE_CHECKING:
     from kgen.build import Build
-    from kgen.check.locked.needs import Needs
+    from kgen.checking.locked.needs import Needs
     from kgen.lock.refresh import Asker, Progress
     from kgen.lockfile.entries import Lock
 
@@ -62,8 +62,8 @@ def lock(
 def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock]:
     """An upgrade may replace a lock that is damaged, but never a later kgen's."""
     from kgen import lockfile
-    from kgen.check.locked.needs import Needs
-    from kgen.check.rules.build import references_are_valid
+    from kgen.checking.locked.needs import Needs
+    from kgen.checking.rules.build import references_are_valid
     from kgen.findings import resolve
     from kgen.lockfile.entries import Lock
 

@@ -58,7 +58,7 @@ def matrix(
 
 def _rows(builds: list[Build], runner: Runner) -> list[Json]:
     """Environments that share an image share its rows."""
-    from kgen.check.porting import build_rows
+    from kgen.checking.porting import build_rows
 
     rows: dict[str, tuple[Json, str]] = {}
     for build in builds:
@@ -72,7 +72,7 @@ def _rows(builds: list[Build], runner: Runner) -> list[Json]:
 
 
 def _print_status(builds: list[Build]) -> None:
-    from kgen.check.porting import statuses
+    from kgen.checking.porting import statuses
     from kgen.report.porting import LEGEND, porting_table
 
     for build in builds:

@@ -33,7 +33,7 @@ def render(
     Example: kgen render env/prod
     """
     from kgen.build import Validation, build_all, findings_of
-    from kgen.check.schemas.folder import named_folder
+    from kgen.checking.schemas.folder import named_folder
     from kgen.output.plan import plan
     from kgen.output.writer import locked, write
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from kgen import names
-from kgen.check.placement.load import Load, promises
-from kgen.check.placement.outlook import Outlook, Planner
-from kgen.check.placement.pools import Pool
-from kgen.check.placement.queues import Queues
-from kgen.check.scene import Scene
+from kgen.checking.placement.load import Load, promises
+from kgen.checking.placement.outlook import Outlook, Planner
+from kgen.checking.placement.pools import Pool
+from kgen.checking.placement.queues import Queues
+from kgen.checking.scene import Scene
 from kgen.pods import Pod
 from kgen.pods.kserve import ComponentPod
 from kgen.pods.pod import Amounts

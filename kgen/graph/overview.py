@@ -7,8 +7,8 @@ from kgen.model.platforms import Platform
 from kgen.model.queues import Amounts, QuotaHolder
 from kgen.model.types import Resources
 from kgen.pods.kserve import ComponentPod
-from kgen.render.context import Context
-from kgen.render.kueue.quota import platforms_of
+from kgen.rendering.context import Context
+from kgen.rendering.kueue.quota import platforms_of
 from kgen.words import counted
 
 

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from kgen.findings import KgenError
 from kgen.graph.model import Edge, Graph, Node
 from kgen.objects import Json, mapping, sequence, text
-from kgen.render.context import Context
+from kgen.rendering.context import Context
 from kgen.words import suggest
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
-from kgen.check.locked.needs import Needs
+from kgen.checking.locked.needs import Needs
 from kgen.findings import KgenError, Place
 from kgen.lock import Failure, NoSuchImage
 from kgen.lock.http import Http

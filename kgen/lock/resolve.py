@@ -19,7 +19,7 @@ from kgen.lock.sources import Sources
 from kgen.lock.target import Target
 from kgen.lock.uv import Chosen, NoSolution, Uv
 from kgen.lockfile.entries import Package, Request, Resolution, Unavailable
-from kgen.render.pipelines.packages.torch import CPU_INDEX
+from kgen.rendering.pipelines.packages.torch import CPU_INDEX
 
 T = TypeVar("T")
 _ROUNDS = 100

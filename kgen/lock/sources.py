@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from kgen.lock import Failure
 from kgen.lockfile.entries import Request
-from kgen.render.pipelines.packages.torch import CPU_INDEX
+from kgen.rendering.pipelines.packages.torch import CPU_INDEX
 
 PYPI = "https://pypi.org/simple"
 _STAND_INS = {PYPI: "KGEN_INDEX_URL", CPU_INDEX: "KGEN_TORCH_INDEX_URL"}

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kgen.check.schemas.folder import schema_path
-from kgen.check.schemas.strict import strict_schema
+from kgen.checking.schemas.folder import schema_path
+from kgen.checking.schemas.strict import strict_schema
 from kgen.findings import KgenError
 from kgen.objects import Json, dig, entries, mapping, text
 from kgen.source.files import display

@@ -10,8 +10,8 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Any
 
-from kgen.diff.changes import ACTIONS, Change, Total
-from kgen.diff.compare import Field
+from kgen.diffing.changes import ACTIONS, Change, Total
+from kgen.diffing.compare import Field
 from kgen.findings import Location
 
 TOTALS_HEAD = ("total", "of", "GPUs", "cpu", "memory")

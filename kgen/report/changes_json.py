@@ -5,22 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from kgen.diff.changes import Amounts, Change, Diff, Total
+from kgen.diffing.changes import Amounts, Change, Diff, Total
 from kgen.findings import Location
 from kgen.objects import Json
 
 
 def diffs_as_json(diffs: Sequence[Diff]) -> str:
     document = {
-        "changes": [_change(diff, change) for diff in diffs for change in diff.changes],
-        "drift": [_change(diff, change) for diff in diffs for change in diff.drift],
+        "changes": [change_record(diff, change) for diff in diffs for change in diff.changes],
+        "drift": [change_record(diff, change) for diff in diffs for change in diff.drift],
         "totals": [_total(diff, total) for diff in diffs for total in diff.totals],
         "environments": [{"name": diff.environment, "against": diff.against, "notes": diff.notes} for diff in diffs],
     }
     return json.dumps(document, indent=2) + "\n"
 
 
-def _change(diff: Diff, change: Change) -> Json:
+def change_record(diff: Diff, change: Change) -> Json:
     return {
         "action": change.action,
         **change.identity._asdict(),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from kgen.diff.changes import Change, Diff, Impact, Level
+from kgen.diffing.changes import Change, Diff, Impact, Level
 from kgen.report.changes import TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import printable
 from kgen.words import counted, listing

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kgen.diff.changes import Change, Diff, Level, Total
+from kgen.diffing.changes import Change, Diff, Level, Total
 from kgen.report.changes import TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import paint, printable
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from kgen import names
-from kgen.check.placement.phrases import amount_of, figure, noun
-from kgen.check.placement.pools import Pool
+from kgen.checking.placement.phrases import amount_of, figure, noun
+from kgen.checking.placement.pools import Pool
 from kgen.fit.survey import Balance, PlatformFit, Shape, Survey, title
 from kgen.quantity import ZERO
 from kgen.report.terminal import paint, printable

@@ -6,21 +6,22 @@ import json
 from collections.abc import Sequence
 
 from kgen.findings import Finding
+from kgen.objects import Json
 
 
 def findings_as_json(findings: Sequence[Finding]) -> str:
-    records = [
-        {
-            "code": finding.code,
-            "severity": finding.severity,
-            "message": finding.message,
-            "help": finding.help,
-            "file": finding.location.file,
-            "line": finding.location.line,
-            "column": finding.location.column,
-            "path": finding.location.path,
-            "notes": [{"message": text, "file": at.file, "line": at.line} for text, at in finding.notes],
-        }
-        for finding in findings
-    ]
-    return json.dumps({"findings": records}, indent=2) + "\n"
+    return json.dumps({"findings": [finding_record(finding) for finding in findings]}, indent=2) + "\n"
+
+
+def finding_record(finding: Finding) -> Json:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "message": finding.message,
+        "help": finding.help,
+        "file": finding.location.file,
+        "line": finding.location.line,
+        "column": finding.location.column,
+        "path": finding.location.path,
+        "notes": [{"message": text, "file": at.file, "line": at.line} for text, at in finding.notes],
+    }

@@ -35,6 +35,17 @@ def lay(files: list[Json]) -> Json:
     return laid
 
 
+def plain(value: Any) -> Any:
+    """Laid values as ordinary maps, lists and text. A `patch` becomes the list of each file's."""
+    if isinstance(value, Patches):
+        return [plain(patch) for _, patch in value]
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    return None if value is None or value is BLANK else str(value)
+
+
 def _over(base: Json, data: Json, path: KeyPath, layer: int) -> Json:
     laid = dict(base)
     for key, value in data.items():

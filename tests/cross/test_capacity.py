@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgen.render.placement import REQUIRED
+from kgen.rendering.placement import REQUIRED
 from tests.cross.scenes import faults, found, job, service
 
 ROLLOUT = ["warning capacity/no-room-for-rollout"]

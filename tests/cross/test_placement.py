@@ -2,9 +2,9 @@
 
 import pytest
 
-from kgen.check.placement import landing
-from kgen.check.placement.pools import Pool
-from kgen.render.placement import REQUIRED
+from kgen.checking.placement import landing
+from kgen.checking.placement.pools import Pool
+from kgen.rendering.placement import REQUIRED
 from tests.cross.scenes import build, faults, found, job, service
 
 EXCEEDS = ["error placement/pod-exceeds-node"]

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from kgen.build import Build
-from kgen.check.placement import landing
+from kgen.checking.placement import landing
 from kgen.source.discovery import Environment
 from tests.support.scheduler import Scheduler, node
 

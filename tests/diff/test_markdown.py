@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kgen.diff.changes import Change, Diff, Impact, Level
-from kgen.diff.compare import Field
+from kgen.diffing.changes import Change, Diff, Impact, Level
+from kgen.diffing.compare import Field
 from kgen.findings import Location
 from kgen.objects import Identity
 from kgen.report.changes_markdown import diffs_as_markdown

@@ -5,7 +5,7 @@ from textwrap import indent
 import pytest
 import yaml
 
-from kgen.check.images import uses
+from kgen.checking.images import uses
 from tests.katib.experiments import IMAGE, body, build, faults, pod, short
 from tests.support import shared
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from kgen.check.images import uses
+from kgen.checking.images import uses
 from tests.katib.experiments import IMAGE, INJECTION, LR, body, build, faults, job, pod, short, write
 from tests.support import ROOT
 from tests.support.building import rendered
@@ -164,7 +164,7 @@ def test_nothing_of_katib_is_imported_without_an_experiment(project):
     program = (
         "import sys; from pathlib import Path; from kgen.build import Build, Environment;"
         "assert Build(Environment.at(Path('environments/demo/kgen.yaml'))).ok;"
-        "print([name for name in sys.modules if name.startswith(('kgen.render.katib', 'kgen.check.katib'))])"
+        "print([name for name in sys.modules if name.startswith(('kgen.rendering.katib', 'kgen.checking.katib'))])"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
 

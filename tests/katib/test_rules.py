@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgen.check.katib.job import scalars
+from kgen.checking.katib.job import scalars
 from tests.katib.experiments import IMAGE, INJECTION, LR, build, changed, checked, faults, job, plain, short
 
 SPACE = "spec.parameters.0.feasibleSpace"

@@ -7,8 +7,8 @@ from textwrap import dedent
 import pytest
 
 from kgen.findings import Invalid
-from kgen.render.pipelines.pod import program
-from kgen.render.pipelines.python.functions import PythonFile
+from kgen.rendering.pipelines.pod import program
+from kgen.rendering.pipelines.python.functions import PythonFile
 
 
 def function(text, name="f"):

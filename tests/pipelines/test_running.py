@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen.render.pipelines.text import encode, for_kubernetes, is_inert
+from kgen.rendering.pipelines.text import encode, for_kubernetes, is_inert
 
 AWKWARD = ["{{$}}", "{{$.pipeline_job_name}}", "{{workflow.name}}", "{{", "{", "}}", "$(HOME)", "$$", "$", "`id`", "'"]
 AWKWARD += ['"', "\\", "\n", "python3", "/kfp-workspace", "%41", "%", "é", " ", "; exit 1", '{"Concat": ', "import kfp"]

@@ -5,8 +5,8 @@ from copy import deepcopy
 import yaml
 
 from kgen.build import Build
-from kgen.check.run import run_rules
-from kgen.check.scene import Scene
+from kgen.checking.run import run_rules
+from kgen.checking.scene import Scene
 from kgen.model.config import Config
 from kgen.objects import Object
 from kgen.pods.collect import pods_of

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from kgen.check.rules.kserve.fields import KNOWN, known
+from kgen.checking.rules.kserve.fields import KNOWN, known
 from kgen.objects import Object
 from kgen.pods.collect import pods_of
 from kgen.pods.runtimes import SHIPPED, Runtimes

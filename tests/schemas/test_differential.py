@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from kgen.build import Build
-from kgen.check.schemas.folder import read_schema, schema_path
-from kgen.check.schemas.kind import Kind
+from kgen.checking.schemas.folder import read_schema, schema_path
+from kgen.checking.schemas.kind import Kind
 from kgen.objects import Object, dig
 from kgen.source.discovery import Environment
 from kgen.source.manifests import manifest_files, read_manifests

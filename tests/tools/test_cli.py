@@ -19,7 +19,7 @@ def commands(group, words=()):
 @pytest.mark.parametrize("words", list(commands(typer.main.get_command(app))), ids=" ".join)
 def test_each_help_has_an_example_with_real_options(project, words):
     help = " ".join(project.run(*words, "--help").stdout.split())
-    example = re.search(rf"Example: kgen {' '.join(words)}(.*?) (?:Arguments|Options):", help)
+    example = re.search(rf"Example: (?:.*? \| )?kgen {' '.join(words)}(.*?) (?:Arguments|Options):", help)
     assert example
     assert all(option in help[example.end() :] for option in re.findall(r"--[a-z-]+", example[1]))
 

@@ -12,7 +12,7 @@ from kgen.adopt.kale.scripts import UNKNOWN, Script
 from kgen.adopt.kale.steps import Call, Steps
 from kgen.findings import Problem, note, warning
 from kgen.objects import Json, compact
-from kgen.render.pipelines.python.scopes import Function
+from kgen.rendering.pipelines.python.scopes import Function
 
 _IMAGE = "python:3.11"
 _KUEUE_LABELS = {names.QUEUE_LABEL: "queue", names.PRIORITY_LABEL: "priority"}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from kgen.findings import Location
-from kgen.render.pipelines.python.functions import PythonFile
-from kgen.render.pipelines.python.scopes import Function, dotted
+from kgen.rendering.pipelines.python.functions import PythonFile
+from kgen.rendering.pipelines.python.scopes import Function, dotted
 from kgen.source import files
 
 UNKNOWN: Any = object()  # a value that only running the script would tell

@@ -11,7 +11,7 @@ from kgen.adopt.kale.scripts import UNKNOWN, Script, Scripts
 from kgen.findings import Invalid, Location, Problem, error, note
 from kgen.names import as_dns_label
 from kgen.objects import Json, compact
-from kgen.render.pipelines.python.scopes import Function, dotted
+from kgen.rendering.pipelines.python.scopes import Function, dotted
 
 _HELP = "move it into a step, or add it to kgen.yaml by hand: a pipeline is calls of steps, one after another"
 

@@ -1,0 +1,111 @@
+"""What Kueue's configuration means for a pod: whether it is queued, and what it is charged."""
+
+from __future__ import annotations
+
+from kgen.checking.placement.selectors import Term, label_selector
+from kgen.checking.scene import Scene
+from kgen.names import QUEUE_LABEL
+from kgen.objects import Json, dig, entries, mapping, sequence, text
+from kgen.pods import Pod
+from kgen.pods.katib import JOB
+from kgen.pods.pod import Amounts
+from kgen.quantity import ZERO, Quantity
+from kgen.rendering.kueue.configuration import configurations_in
+from kgen.versions import since
+
+GROUP = "kueue.x-k8s.io"
+NAMESPACE_LABEL = "kubernetes.io/metadata.name"
+
+_JOBS = ["batch/job", "kubeflow.org/mpijob"]
+_TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]
+_PODS = ["pod", "deployment", "statefulset"]
+_SHIPPED = {(0, 14): _JOBS + _TRAINING, (0, 16): _JOBS + _TRAINING + _PODS, (0, 19): _JOBS + _PODS}
+_BY_KIND = {"Job": "batch/job", "Deployment": "deployment", "StatefulSet": "statefulset"}
+_UNIT = 10**9
+
+
+class Installation:
+    """The installed Configuration where the scene has it, and otherwise the one that upstream ships."""
+
+    def __init__(self, scene: Scene) -> None:
+        given = scene.rendered and scene.rendered.kueue_configuration
+        candidates = [*scene.of_kind("", "ConfigMap"), *scene.of_kind(f"config.{GROUP}", "Configuration")]
+        found = [given] if given else configurations_in(candidates)
+        self.known = len(found) == 1
+        body: Json = found[0] if self.known else {}
+        self.version = scene.config.cluster.kueue.version
+        listed = sequence(body, "integrations", "frameworks") or ["batch/job"]
+        self.frameworks = listed if self.known else since(_SHIPPED, self.version)
+        self.excluded = tuple(map(str, sequence(body, "resources", "excludeResourcePrefixes")))
+        self.transformations = {text(each, "input"): each for _, each in entries(body, "resources", "transformations")}
+        self.ignores_undeclared = text(body, "resources", "quotaCheckStrategy") == "IgnoreUndeclared"
+        self.holds_unlabelled = body.get("manageJobsWithoutQueueName") is True
+        self.has_topology = dig(body, "featureGates", "TopologyAwareScheduling") is not False
+        self.managed = _managed_namespaces(body)
+        block = body.get("fairSharing")
+        switched = dig(block, "enable") is True if text(body, "apiVersion").endswith("/v1beta1") else block is not None
+        self.shares_fairly = switched or scene.config.cluster.kueue.fair_sharing is not None
+
+    def handles(self, pod: Pod) -> bool:
+        return any(name in self.frameworks for name in integrations_for(pod))
+
+    def charge(self, requests: Amounts) -> Amounts:
+        """What one pod counts against quota."""
+        if not self.excluded and not self.transformations:
+            return requests
+        counted = {name: amount for name, amount in requests.items() if not name.startswith(self.excluded)}
+        kept = {name: n for name, n in counted.items() if dig(self.transformations, name, "strategy") != "Replace"}
+        made: dict[str, int] = {}
+        for name, amount in counted.items():
+            transformation = self.transformations.get(name)
+            times = counted.get(text(transformation, "multiplyBy"), Quantity(_UNIT))
+            for output, factor in mapping(transformation, "outputs").items():
+                product = amount.nanos * times.nanos * (Quantity.maybe(factor) or ZERO).nanos // _UNIT**2
+                made[output] = made.get(output, 0) + product
+        return kept | {name: kept.get(name, ZERO) + Quantity(nanos) for name, nanos in made.items() if nanos > 0}
+
+
+def integrations_for(pod: Pod) -> tuple[str, ...]:
+    """Any one of these queues the pod. `pod` sees only a label that is on the pod itself."""
+    if pod.role == "component":
+        return ("deployment", "pod")
+    workload = _workload(pod)
+    kind = text(workload, "kind")
+    if text(workload, "apiVersion").startswith("kubeflow.org/"):
+        return (f"kubeflow.org/{kind.lower()}",)
+    if kind not in _BY_KIND:
+        return ("batch/job", "pod") if pod.role == "trial" else ("pod",)
+    on_pod = not pod.queue or QUEUE_LABEL in mapping(workload, "spec", "template", "metadata", "labels")
+    return (_BY_KIND[kind], "pod") if on_pod else (_BY_KIND[kind],)
+
+
+def gang_size(pod: Pod) -> int:
+    """How many of the pod must be admitted together."""
+    job = _workload(pod)
+    if pod.role != "trial" and job.get("kind") not in ("Job", "StatefulSet"):
+        return 1
+    partial = text(job, "metadata", "annotations", f"{GROUP}/job-min-parallelism")
+    bounds = [pod.replicas[0], dig(job, "spec", "completions")]
+    if partial.isascii() and partial.isdigit() and len(partial) < 10:
+        bounds.append(int(partial))
+    return max(0, min(bound for bound in bounds if type(bound) is int))
+
+
+def _workload(pod: Pod) -> Json:
+    """The object that Kueue sees above a trial's or a plain workload's pod, as far as it is known."""
+    if pod.owner is None or pod.role == "component":
+        return {}
+    if pod.role == "trial":
+        return mapping(pod.owner.body, *JOB)
+    if pod.owner.kind == "CronJob":
+        return mapping(pod.owner.body, "spec", "jobTemplate") | {"kind": "Job"}
+    return pod.owner.body
+
+
+def _managed_namespaces(body: Json) -> Term:
+    if isinstance(selector := body.get("managedJobsNamespaceSelector"), dict):
+        return label_selector(selector)
+    own = text(body, "namespace") or "kueue-system"
+    return label_selector(
+        {"matchExpressions": [{"key": NAMESPACE_LABEL, "operator": "NotIn", "values": ["kube-system", own]}]}
+    )

@@ -1,0 +1,168 @@
+"""What services hold of each platform and queue at their least replicas, and what that leaves."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from kgen.checking.placement.cohorts import Holder, Slot
+from kgen.checking.placement.outlook import Outlook, Planner
+from kgen.checking.placement.pools import Pool
+from kgen.checking.placement.queues import ClusterQueue, Queues
+from kgen.checking.placement.selectors import clash, label_selector
+from kgen.checking.scene import Scene
+from kgen.names import HOSTNAME_LABEL, is_extended_resource
+from kgen.objects import entries, text
+from kgen.pods import Pod
+from kgen.pods.pod import Amounts
+from kgen.quantity import ZERO, Quantity
+from kgen.rendering.placement import REQUIRED
+
+K = TypeVar("K")
+
+_LASTING = ("Deployment", "StatefulSet", "ReplicaSet")
+
+
+def is_lasting(pod: Pod) -> bool:
+    """Whether its replicas run all the time, as against steps and jobs, which take turns."""
+    return pod.role == "component" or (pod.role == "plain" and pod.owner is not None and pod.owner.kind in _LASTING)
+
+
+def is_one_to_a_node(pod: Pod) -> bool:
+    """Whether a required anti-affinity keeps its replicas on different nodes."""
+    terms = entries(pod.spec, "affinity", "podAntiAffinity", REQUIRED)
+    selectors = [label_selector(each.get("labelSelector")) for _, each in terms if _is_plain_by_node(each)]
+    labels = {key: str(value) for key, value in pod.labels.items()} if selectors else {}
+    if selectors and pod.role == "component" and pod.owner:
+        labels["serving.kserve.io/inferenceservice"] = pod.owner.name
+    return any(term and all(each.key in labels for each in term) and not clash(term, labels) for term in selectors)
+
+
+def _is_plain_by_node(term: dict[str, object]) -> bool:
+    return text(term, "topologyKey") == HOSTNAME_LABEL and term.keys() == {"topologyKey", "labelSelector"}
+
+
+class Load:
+    """For `scene.derived`. A pod that has a choice of pools or flavors is counted against none of them."""
+
+    def __init__(self, scene: Scene) -> None:
+        planner = scene.derived(Planner)
+        self.pods: dict[Outlook, list[Pod]] = {}  # the lasting ones that can run
+        for pod in filter(is_lasting, scene.pods):
+            if (seen := planner.outlook(pod)).taking:
+                self.pods.setdefault(seen, []).append(pod)
+        self.on_pool: dict[Pool, Amounts] = {}
+        self.in_queue: dict[ClusterQueue, dict[Slot, Quantity]] = {}
+        self.tenants: Counter[Pool | ClusterQueue] = Counter()  # how many components hold some of each
+        for seen, pods in self.pods.items():
+            self._count(seen, [pod.replicas[0] for pod in pods if pod.replicas[0] > 0])
+        self.overfull = {  # each with a resource that it is short of
+            pool: name
+            for pool, held in self.on_pool.items()
+            for name in sorted(held, key=is_extended_resource)
+            if (capacity := pool.capacity(name)) is not None and held[name] > capacity
+        }
+        self.overdrawn = {
+            queue: slot
+            for queue, held in self.in_queue.items()
+            for slot, amount in held.items()
+            if (most := queue.potential(slot)) is not None and amount > most
+        }
+
+    def _count(self, seen: Outlook, replicas: list[int]) -> None:
+        if len(seen.taking) == 1:
+            _add(self.on_pool.setdefault(seen.taking[0], {}), seen.requests, sum(replicas))
+            self.tenants[seen.taking[0]] += len(replicas)
+        if queue := seen.route.queue:
+            certain = {slot: n for options in charges(seen) if len(options) == 1 for slot, n in options[0].items()}
+            _add(self.in_queue.setdefault(queue, {}), certain, sum(replicas))
+            self.tenants[queue] += len(replicas) if certain else 0
+
+    def spare_places(self, seen: Outlook, enough: int) -> int | None:
+        """How many more such pods its pools can have room for, at best. Below zero when one is overfull."""
+
+        def spare(pool: Pool) -> int | None:
+            held = self.on_pool.get(pool, {})
+            left = {name: size - held.get(name, ZERO) for name in seen.requests if (size := pool.capacity(name))}
+            return _times(seen.requests, left)
+
+        if self.overfull and not self.overfull.keys().isdisjoint(seen.taking):
+            return -1
+        return _total(map(spare, seen.taking), enough)
+
+    def spare_quota(self, seen: Outlook) -> int | None:
+        """The same for its queue."""
+        queue = seen.route.queue
+        return -1 if queue in self.overdrawn else admissible(seen, self.in_queue.get(queue, {}) if queue else {})
+
+
+def promises(scene: Scene) -> dict[str, dict[str, dict[Holder, Quantity]]]:
+    """For `scene.derived`: nominal quota by flavor, then resource, then the queue or cohort that has it."""
+    queues = scene.derived(Queues)
+    promised: dict[str, dict[str, dict[Holder, Quantity]]] = {}
+    for holder in (*queues.cluster.values(), *queues.cohorts.values()):
+        for (flavor, resource), row in holder.rows.items():
+            if row.nominal > ZERO:
+                promised.setdefault(flavor, {}).setdefault(resource, {})[holder] = row.nominal
+    return promised
+
+
+def charges(seen: Outlook) -> list[list[dict[Slot, Quantity]]]:
+    """For each resource group, what one pod is charged under each flavor that lets it run."""
+    if not seen.admission:
+        return []
+    charge, rows = seen.admission.charge, seen.admission.queue.rows
+    return [
+        [
+            {(flavor.name, name): amount for name, amount in charge.items() if (flavor.name, name) in rows}
+            for flavor, led in lead.items()
+            if led
+        ]
+        for lead in seen.leads
+    ]
+
+
+def places(seen: Outlook, enough: int, *, one_to_a_node: bool = False) -> int | None:
+    """How many such pods its pools hold when they are empty and at their largest, if that is known."""
+
+    def count(pool: Pool) -> int | None:
+        each = 1 if one_to_a_node else pool.per_node(seen.requests)
+        return None if each is None or pool.most is None else each * pool.most
+
+    return _total(map(count, seen.taking), enough)
+
+
+def admissible(seen: Outlook, used: dict[Slot, Quantity]) -> int | None:
+    """How many such pods its queue can admit beside `used`, if that is known."""
+    if not seen.admission:
+        return None
+    queue = seen.admission.queue
+
+    def count(option: dict[Slot, Quantity]) -> int | None:
+        left = {slot: most - used.get(slot, ZERO) for slot in option if (most := queue.potential(slot)) is not None}
+        return _times(option, left)
+
+    by_group = [[count(option) for option in options] for options in charges(seen)]
+    return min((sum(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
+
+
+def _total(counts: Iterable[int | None], enough: int) -> int | None:
+    """The sum, which stops once it is `enough`. None when a count on the way is unknown."""
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        if (total := total + count) >= enough:
+            break
+    return total
+
+
+def _times(needed: Mapping[K, Quantity], left: Mapping[K, Quantity]) -> int | None:
+    """How often `needed` fits in `left`, by the amounts that `left` has."""
+    return min((amount // needed[key] for key, amount in left.items() if needed[key] > ZERO), default=None)
+
+
+def _add(total: dict[K, Quantity], amounts: Mapping[K, Quantity], times: int) -> None:
+    for key, amount in amounts.items():
+        total[key] = total.get(key, ZERO) + amount * times

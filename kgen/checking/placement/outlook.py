@@ -1,0 +1,106 @@
+"""The scheduler's and Kueue's verdicts on a pod, together. Pods that ask for the same share one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+
+from kgen.checking.placement.admission import Admission, admission, topology_request
+from kgen.checking.placement.installation import gang_size
+from kgen.checking.placement.pools import Pool, pools
+from kgen.checking.placement.queues import Flavor, Queues, Route
+from kgen.checking.placement.selectors import Constraints, Toleration
+from kgen.checking.placement.sites import Sites, Sizes
+from kgen.checking.scene import Scene
+from kgen.model.platforms import Platform
+from kgen.objects import dig
+from kgen.pods import Pod
+
+_ANY_TAINT = (Toleration("", "Exists", "", ""),)
+
+
+class Outlook:
+    def __init__(self, pod: Pod, route: Route, planner: Planner) -> None:
+        self.route = route
+        self.requests = pod.requests
+        self.pinned = bool(pod.platforms)
+        self.constraints = own = Constraints.of(pod.spec)
+        self.asked = [planner.pools[key] for key in dict.fromkeys(pod.platforms)] or planner.everywhere
+        self.admission: Admission | None = None
+        self.granted = own  # with every toleration that it may be given
+        if (queue := route.queue) and not queue.opaque:
+            level = topology_request(pod.annotations)
+            self.admission = admission(queue, planner.queues.installation, own, pod.requests, gang_size(pod), level)
+            if self.admission.choices:
+                self.granted = own.tolerating(each for flavor in queue.flavors for each in flavor.tolerations)
+        elif route.state in ("missing", "ambiguous", "queued") or pod.spec.get("nodeName"):
+            self.granted = own.tolerating(_ANY_TAINT)  # a flavor that is not seen may add any
+        self._sites = planner.sites(pod, self.asked, self.granted)
+        self.refusals = self._sites.refusals
+        self.fitting = self._sites.fitting  # the pools that take it, leaving the queue aside
+        # For each resource group, the flavors that Kueue may give it, and the pools that each then leads to.
+        self.leads = [
+            {flavor: self.pools_under(flavor) for flavor, rejection in choice.items() if rejection is None}
+            for choice in (self.admission.choices if self.admission else ())
+        ]
+        self.taking = self.fitting
+        for lead in self.leads:
+            reached = {pool for led in lead.values() for pool in led}
+            self.taking = [pool for pool in self.taking if pool in reached]
+
+    def pools_under(self, flavor: Flavor) -> list[Pool]:
+        """With several resource groups, another group's flavor may bring the toleration."""
+        alone = self.admission and len(self.admission.choices) == 1
+        return self._sites.under(flavor, self.constraints if alone else self.granted)
+
+    @cached_property
+    def likely(self) -> tuple[Pool, ...]:
+        """Of the pools that take it, those that state the labels that it asks for, if any does."""
+        if self.pinned or len(self._sites.proven) == len(self.fitting):
+            return tuple(self.taking)
+        return tuple(filter(self._sites.proven.__contains__, self.taking)) or tuple(self.taking)
+
+
+class Planner:
+    """For `scene.derived`."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.pools = scene.derived(pools)
+        self.queues = scene.derived(Queues)
+        self.described = [pool for pool in self.pools.values() if pool.is_described]
+        self.everywhere = self.described or [Pool("", Platform.model_construct())]
+        self._pods = scene.pods
+        self._by_pod: dict[Pod, Outlook] = {}
+        self._by_signature: dict[Hashable, Outlook] = {}
+        self._sizes = Sizes(self.pools.values())
+        self._sites: dict[Hashable, Sites] = {}
+
+    def outlook(self, pod: Pod) -> Outlook:
+        if (found := self._by_pod.get(pod)) is None:
+            route, spec = self.queues.route(pod), pod.spec
+            wishes = (spec.get("nodeSelector"), dig(spec, "affinity", "nodeAffinity"), spec.get("tolerations"))
+            queued = route.queue and (gang_size(pod), topology_request(pod.annotations))
+            amounts = tuple((name, amount.nanos) for name, amount in pod.requests.items())
+            signature = (pod.platforms, repr(wishes), "nodeName" in spec, amounts, route, queued)
+            if (found := self._by_signature.get(signature)) is None:
+                found = self._by_signature[signature] = Outlook(pod, route, self)
+            self._by_pod[pod] = found
+        return found
+
+    @cached_property
+    def alike(self) -> dict[Outlook, list[Pod]]:
+        """The scene's pods, by the verdict that they share."""
+        groups: dict[Outlook, list[Pod]] = {}
+        for pod in self._pods:
+            groups.setdefault(self.outlook(pod), []).append(pod)
+        return groups
+
+    def sites(self, pod: Pod, asked: list[Pool], constraints: Constraints) -> Sites:
+        key = (pod.platforms, constraints, self._sizes.grade(pod.requests))
+        if key not in self._sites:
+            self._sites[key] = Sites(asked, bool(pod.platforms), constraints, pod.requests)
+        return self._sites[key]
+
+
+def outlook(pod: Pod, scene: Scene) -> Outlook:
+    return scene.derived(Planner).outlook(pod)

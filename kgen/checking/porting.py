@@ -1,0 +1,70 @@
+"""What CI has to build, and how far each image is ported."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from kgen import references
+from kgen.checking.images import images, uses
+from kgen.checking.placement import landing
+from kgen.checking.scene import Scene
+from kgen.objects import Json
+from kgen.rendering.images import build_paths
+
+_DOCKER_PLATFORMS = {"arm": "linux/arm/v7"}
+
+
+class Status(NamedTuple):
+    name: str  # its key in `images`, or else its reference
+    needed: set[str]
+    declared: tuple[str, ...]
+    published: tuple[str, ...] | None  # None where the lock does not say
+
+
+def build_rows(scene: Scene, runner: str) -> Iterator[Json]:
+    """One for each built image and architecture. Paths are from the top of the work tree, where CI starts."""
+    assert scene.rendered
+    source = scene.rendered.source
+    top = source.work_tree or Path.cwd()
+    for key, image in scene.config.images.items():
+        if not image.build or not (reference := references.maybe(image.ref)):
+            continue
+        context, dockerfile = (
+            Path(os.path.relpath(os.path.realpath(path), top)).as_posix()
+            for path in build_paths(source, key, image.build)
+        )
+        for arch in dict.fromkeys(image.arch):
+            yield {
+                "image": key,
+                "arch": arch,
+                "ref": image.ref,
+                "archRef": f"{reference.name}:{reference.tag}-{arch}",
+                "context": context,
+                "dockerfile": dockerfile,
+                "platform": _DOCKER_PLATFORMS.get(arch, f"linux/{arch}"),
+                "emulated": arch != runner and (arch, runner) != ("386", "amd64"),
+                "verify": list(image.verify),
+            }
+
+
+def statuses(scene: Scene) -> list[Status]:
+    known, found = scene.derived(images), dict[object, Status]()
+
+    def status(image: str) -> Status:
+        key, locked = known.key(image), known.lock and known.lock.image(image)
+        name = key if key is not None else image.removesuffix(f"@{locked.digest}") if locked else image
+        declared = scene.config.images[key].arch if key is not None else ()
+        fresh = Status(name, set(), declared, locked.architectures if locked else None)
+        return found.setdefault(key or references.maybe(name) or name, fresh)
+
+    for use in uses(scene):
+        status(use.image).needed.update(landing(use.pod, scene).architectures if use.pod else ())
+    if scene.rendered and scene.rendered.katib:
+        from kgen.checking.katib.images import needs
+
+        for image, architectures in needs(scene):
+            status(image).needed.update(architectures)
+    return list(found.values())

@@ -1,0 +1,96 @@
+"""The port, the probes, and the names that Knative keeps for itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.checking.rules.knative import for_knative_pods
+from kgen.checking.wording import shown
+from kgen.findings import KeyPath, Problem, error
+from kgen.objects import Json, dig, entries, text
+from kgen.pods.knative import PROBES, has_several_containers, sidecars
+from kgen.pods.kserve import ComponentPod
+
+_PORTS = (8008, 8012, 8013, 8022, 9090, 9091)
+_VARIABLES = ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
+Fault = tuple[KeyPath, str, str]
+
+
+@for_knative_pods
+def ports(pod: ComponentPod) -> Iterator[Problem]:
+    served: list[KeyPath] = []
+    for container in pod.containers:
+        for index, port in entries(container.fields, "ports") if "ports" in container.fields else ():
+            path = (*container.path, "ports", index)
+            if (number := port.get("containerPort")) in _PORTS:
+                message, help = f"Knative keeps the port {number} for its own proxy", "serve on another, such as 8080"
+                yield error("knative/reserved", pod.at(*path, "containerPort"), message, help)
+            if not container.is_init:
+                served.append(path)
+                yield from _port(pod, port, path)
+    if len(served) > 1:
+        message = f"Knative serves one port, and {pod.what} has {len(served)}"
+        yield error("knative/invalid-port", pod.at(*served[1]), message, "keep the one that takes requests")
+    elif not served and has_several_containers(pod) and pod.is_whole:
+        message = f"{pod.what} has several containers, so Knative needs a port to tell which one serves"
+        yield error("knative/invalid-port", pod.at("spec", "containers", 0), message, "give that container its port")
+
+
+@for_knative_pods
+def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
+    for container in pod.containers:
+        if container.fields.get("name") == "queue-proxy":
+            message = "Knative adds a container named queue-proxy itself"
+            yield error("knative/reserved", pod.at(*container.path, "name"), message, "rename this one")
+        for index, variable in entries(container.fields, "env") if "env" in container.fields else ():
+            name = variable.get("name")
+            if name in _VARIABLES and not (name == "PORT" and (container.is_init or container in sidecars(pod))):
+                help = "remove it: Knative sets it to the container's port" if name == "PORT" else "remove or rename it"
+                place = pod.at(*container.path, "env", index)
+                yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
+
+
+@for_knative_pods
+def probes(pod: ComponentPod) -> Iterator[Problem]:
+    for container in pod.containers:
+        for kind in PROBES:
+            if isinstance(probe := container.fields.get(kind), dict) and not container.is_init:
+                name = None if container in sidecars(pod) else text(container.fields, "ports", 0, "name") or "http"
+                for path, message, help in (*_target(probe, kind, name), *_timing(probe, kind)):
+                    yield error("knative/invalid-probe", pod.at(*container.path, kind, *path), message, help)
+
+
+def _port(pod: ComponentPod, port: Json, path: KeyPath) -> Iterator[Problem]:
+    if (name := port.get("name")) and name not in ("http1", "h2c"):
+        help = "write h2c for gRPC and HTTP/2, or http1, or leave the name out"
+        yield error("knative/invalid-port", pod.at(*path, "name"), f"Knative refuses the port name {shown(name)}", help)
+    if port.get("protocol") in ("UDP", "SCTP"):
+        yield error("knative/invalid-port", pod.at(*path, "protocol"), "Knative serves only TCP", "remove protocol")
+
+
+def _target(probe: Json, kind: str, served: str | None) -> Iterator[Fault]:
+    """`served` is the name of the container's port, or None in a sidecar."""
+    if (
+        served is None
+        and kind == "readinessProbe"
+        and probe.keys().isdisjoint(("httpGet", "tcpSocket", "exec", "grpc"))
+    ):
+        yield (), "a sidecar's probe needs a check", "add httpGet, tcpSocket, exec or grpc"
+    for handler in ("httpGet", "tcpSocket"):
+        port = dig(probe, handler, "port")
+        if served is None and probe.get(handler) is not None and not port:
+            yield (handler,), "a sidecar's probe must say its port", "add port"
+        elif served and port and isinstance(port, str) and port != served:
+            yield (handler, "port"), f"the container has no port named {port}", "write the port's number"
+
+
+def _timing(probe: Json, kind: str) -> Iterator[Fault]:
+    """Without a period, Knative's proxy probes as often as it can."""
+    if kind == "readinessProbe" and not probe.get("periodSeconds"):
+        for field in ("failureThreshold", "timeoutSeconds"):
+            if probe.get(field):
+                yield (
+                    (field,),
+                    f"Knative refuses {field} in a readiness probe without a period",
+                    "add periodSeconds: 10",
+                )

@@ -1,0 +1,105 @@
+"""Where models come from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kgen import names
+from kgen.checking.registry import for_pods
+from kgen.checking.scene import Scene
+from kgen.checking.wording import only_if, shown
+from kgen.findings import KeyPath, Problem, error, warning
+from kgen.objects import entries, text
+from kgen.pods.kserve import GROUP, MODEL_MESH, ComponentPod
+from kgen.words import listing, nearest
+
+SCHEMES = ("gs", "s3", "pvc", "file", "http", "https", "hdfs", "webhdfs", "oci", "oci+native", "hf")
+
+
+@for_pods("component")
+def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    """ModelMesh fetches models in its own way."""
+    if pod.mode == MODEL_MESH:
+        return
+    if single := _single_uri(pod):
+        yield from _uri(pod, *single, scene)
+    for index, storage in entries(pod.fields, "storageUris") if "storageUris" in pod.fields else ():
+        if uri := text(storage, "uri"):
+            yield from _uri(pod, uri, ("spec", "storageUris", index, "uri"), scene)
+
+
+@for_pods("component")
+def several_uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    if pod.fields.get("storageUris") is None:
+        return
+    if single := _single_uri(pod):
+        yield _invalid(
+            pod, single[1], "a component takes one URI or storageUris, and not both", "move it into the list"
+        )
+    downloads, claims = [], []
+    for index, storage in entries(pod.fields, "storageUris"):
+        path, target = ("spec", "storageUris", index), text(storage, "mountPath") or "/mnt/models"
+        if not (uri := text(storage, "uri")):
+            yield _invalid(pod, path, "this item has no uri", "add one")
+        elif target == "/" or not target.startswith("/") or ".." in target:
+            help = "write an absolute path below /, without .."
+            yield _invalid(pod, (*path, "mountPath"), f"KServe cannot mount a model at {shown(target)}", help)
+        elif not uri.startswith("pvc://"):
+            downloads.append(target)
+        elif target in claims:
+            yield _invalid(pod, (*path, "mountPath"), f"two claims are mounted at {target}", "move one")
+        else:
+            claims.append(target)
+    if len({target.strip("/").partition("/")[0] for target in downloads}) > 1:
+        message = f"downloads share one volume, and {listing(downloads)} have no folder in common"
+        yield _invalid(pod, ("spec", "storageUris"), message, "put them below one, such as /mnt/models")
+
+
+def _invalid(pod: ComponentPod, path: KeyPath, message: str, help: str) -> Problem:
+    return error("kserve/invalid-storage", pod.at(*path), message, help)
+
+
+def _single_uri(pod: ComponentPod) -> tuple[str, KeyPath] | None:
+    main = ("spec", "containers", 0)
+    if pod.implementation:
+        uri = pod.fields[pod.implementation].get("storageUri")
+        return (uri, (*main, "storageUri")) if isinstance(uri, str) else None
+    for index, variable in entries(pod.fields, "containers", 0, "env") if not pod.is_worker else ():
+        if variable.get("name") == "STORAGE_URI":
+            return text(variable, "value"), (*main, "env", index, "value")
+    return None
+
+
+def _uri(pod: ComponentPod, uri: str, path: KeyPath, scene: Scene) -> Iterator[Problem]:
+    scheme, separator, rest = uri.partition("://")
+    if not separator:
+        if ":" in uri and (slip := uri.partition(":")[0]) in SCHEMES:
+            message = f"KServe takes {shown(uri)} for a path in the container"
+            yield warning("kserve/uri-is-a-path", pod.at(*path), message, f"start it with {slip}://")
+    elif scheme not in SCHEMES:
+        if scheme not in scene.config.cluster.kserve.uri_schemes and not _has_container(uri, scene):
+            match = nearest(scheme, SCHEMES)
+            help = f"did you mean {match}://?" if match else f"use {listing(SCHEMES[:3])} or another of KServe's."
+            help += (
+                f" If a ClusterStorageContainer fetches it, include that, or list {scheme} in cluster.kserve.uriSchemes"
+            )
+            problem = error("kserve/unknown-uri-scheme", pod.at(*path), f"KServe cannot fetch {scheme}:// URIs", help)
+            yield only_if(scene.rendered is not None, problem)
+    elif scheme == "pvc" and not names.is_subdomain(claim := rest.partition("/")[0]):
+        yield _invalid(pod, path, f"{shown(claim)} is not the name of a claim", "write pvc://CLAIM/PATH")
+    elif not rest:
+        yield _invalid(pod, path, f"{uri} names no model", "add where it is, such as s3://BUCKET/PATH")
+
+
+def _has_container(uri: str, scene: Scene) -> bool:
+    """A pattern that Python cannot read is given the benefit of the doubt."""
+    for container in scene.of_kind(GROUP, "ClusterStorageContainer"):
+        for _, form in entries(container.body, "spec", "supportedUriFormats"):
+            prefix, pattern = text(form, "prefix"), text(form, "regex")
+            try:
+                if (prefix and uri.startswith(prefix)) or (pattern and re.search(pattern, uri)):
+                    return True
+            except (re.error, OverflowError, RecursionError):
+                return True
+    return False

@@ -1,0 +1,183 @@
+"""A pod's containers: their names, images, arguments, environment and ports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from kgen import names
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.kubernetes.labels import is_placeholder, not_a_string
+from kgen.checking.scene import Scene
+from kgen.checking.wording import shown, spelling
+from kgen.findings import KeyPath, Problem, error, warning
+from kgen.objects import Json, entries, mapping, sequence, text
+from kgen.pods import Container, Pod
+from kgen.pods.kserve import ComponentPod
+
+_CHOICES = {
+    "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
+    "terminationMessagePolicy": ("File", "FallbackToLogsOnError"),
+}
+_IDS = ("runAsUser", "runAsGroup", "fsGroup")
+is_short_name = lru_cache(maxsize=1024)(names.is_dns_label)
+
+
+@for_pods("component", "trial", "plain")
+def containers(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    if pod.role != "component" and not sequence(pod.spec, "containers"):
+        yield error("kubernetes/missing-container", pod.at("spec"), f"{pod.what} has no containers", "add one")
+    taken: list[object] = []
+    for container in pod.containers:
+        name = container.fields.get("name")
+        if name in taken and name:
+            place = pod.at(*container.path, "name")
+            yield error("kubernetes/duplicate", place, f"there are two containers named {name}", "rename one")
+        elif not (isinstance(name, str) and is_short_name(name)) and (name or not on_knative(pod)):
+            yield invalid_name(pod, container.path, name, "container")
+        taken.append(name)
+        for field in container.fields:
+            if field in _CHECKS:
+                yield from _CHECKS[field](pod, container, field)
+
+
+@for_pods()
+def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    for path, fields in pod.containers:
+        image = fields.get("image")
+        if image and not isinstance(image, str):
+            yield not_a_string(pod.at(*path, "image"), image, "an image")
+        elif not image and pod.role != "step" and not _gets_image(pod, path, fields):
+            place = pod.at(*path)
+            help = spelling(place, "add image, or for a predictor model", "add one")
+            yield error("kubernetes/missing-image", place, f"a container of {pod.what} has no image", help)
+
+
+@for_pods("component", "trial", "plain")
+def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    for field in ("serviceAccountName", "priorityClassName", "runtimeClassName", "nodeName"):
+        name = pod.spec.get(field)
+        if name and not (isinstance(name, str) and names.is_subdomain(name)) and not is_placeholder(name):
+            help = "use at most 253 lower-case letters, digits, - and ."
+            yield error("kubernetes/invalid-name", pod.at("spec", field), f"{shown(name)} is not a valid {field}", help)
+
+
+@for_pods("component", "trial", "plain")
+def users(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    for path, holder in (("spec",), pod.spec), *pod.containers:
+        for field, written in mapping(holder, "securityContext").items() if "securityContext" in holder else ():
+            ids = sequence(written) if field == "supplementalGroups" else [written] if field in _IDS else []
+            for each in (each for each in ids if each is not None and not (type(each) is int and 0 <= each < 2**31)):
+                place, message = (
+                    pod.at(*path, "securityContext", field),
+                    f"{shown(each)} is not a user's or a group's ID",
+                )
+                yield error("kubernetes/invalid-value", place, message, "write a number from 0 to 2147483647, unquoted")
+
+
+def on_knative(pod: Pod) -> bool:
+    """Knative fills in some fields that Kubernetes requires."""
+    return isinstance(pod, ComponentPod) and pod.mode == "knative"
+
+
+def invalid_name(pod: Pod, path: KeyPath, name: object, what: str) -> Problem:
+    message = f"{shown(name)} is not a valid name for a {what}" if name else f"this {what} has no name"
+    help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(str(name or 'main'))}"
+    return error("kubernetes/invalid-name", pod.at(*path, "name"), message, help)
+
+
+def _gets_image(pod: Pod, path: KeyPath, fields: Json) -> bool:
+    """From a runtime or from KServe's configuration, which kgen does not see."""
+    if not isinstance(pod, ComponentPod) or pod.runtime or not (pod.implementation or pod.is_worker):
+        return False
+    return path[1:] == ("containers", 0) or (not pod.is_whole and fields.get("name") == "transformer-container")
+
+
+def _arguments(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
+    for index, word in enumerate(sequence(container.fields, field)):
+        if word is not None and not isinstance(word, str):
+            yield not_a_string(pod.at(*container.path, field, index), word, f"each item of {field}")
+
+
+def _choice(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
+    if (value := container.fields[field]) and value not in _CHOICES[field]:
+        help = f"use {' or '.join(_CHOICES[field])}"
+        yield error("kubernetes/invalid-value", pod.at(*container.path, field), f"{field} is {shown(value)}", help)
+
+
+def _environment(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
+    taken = set()
+    for index, variable in entries(container.fields, field):
+        path, name, value = (*container.path, field, index), text(variable, "name"), variable.get("value")
+        if not name or "=" in name or not (name.isascii() and name.isprintable()):
+            message = f"{shown(variable.get('name', ''))} is not a valid name for an environment variable"
+            yield error("kubernetes/invalid-env", pod.at(*path, "name"), message, "use printable ASCII, without =")
+        elif name in taken:
+            message = f"{name} is set twice, which a server-side apply refuses"
+            yield warning("kubernetes/repeated-env", pod.at(*path, "name"), message, "remove one")
+        taken.add(name)
+        if value is not None and not isinstance(value, str):
+            yield not_a_string(pod.at(*path, "value"), value, f"the value of {name}")
+        if variable.get("valueFrom") is not None and (fault := _source_fault(variable)):
+            yield error("kubernetes/invalid-env", pod.at(*path, "valueFrom"), f"{name} {fault[0]}", fault[1])
+
+
+def _source_fault(variable: Json) -> tuple[str, str] | None:
+    sources = {key: source for key, source in mapping(variable, "valueFrom").items() if source is not None}
+    if variable.get("value"):
+        return "has both value and valueFrom", "remove one"
+    if len(sources) != 1:
+        return f"has {len(sources)} sources under valueFrom", "give exactly one, such as secretKeyRef"
+    for kind in sources.keys() & {"secretKeyRef", "configMapKeyRef"}:
+        if not names.is_subdomain(text(sources, kind, "name")):
+            return "is read from an object with no valid name", "use lower-case letters, digits, - and ."
+        if not re.fullmatch(r"[-.\w]{1,253}", key := text(sources, kind, "key"), re.ASCII):
+            return f"is read from the key {shown(key)}, which no object can have", "use letters, digits, -, _ and ."
+    return None
+
+
+def _environment_sources(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
+    for index, source in entries(container.fields, field):
+        if (source.get("secretRef") is None) == (source.get("configMapRef") is None):
+            message, help = "an item of envFrom needs exactly one source", "give secretRef or configMapRef"
+            yield error("kubernetes/invalid-env", pod.at(*container.path, field, index), message, help)
+        elif not names.is_subdomain(name := text(source, "secretRef", "name") or text(source, "configMapRef", "name")):
+            message, help = f"{shown(name)} is not the name of an object", "use lower-case letters, digits, - and ."
+            yield error("kubernetes/invalid-env", pod.at(*container.path, field, index), message, help)
+
+
+def _ports(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
+    taken = set()
+    for index, port in entries(container.fields, field):
+        path, number, name = (*container.path, field, index), port.get("containerPort"), text(port, "name")
+        if not (type(number) is int and 1 <= number <= 65535) and (number or not on_knative(pod)):
+            message = f"a port's number is {shown(number)}"
+            yield error(
+                "kubernetes/invalid-port", pod.at(*path, "containerPort"), message, "write 1 to 65535, unquoted"
+            )
+        if (protocol := port.get("protocol")) and protocol not in ("TCP", "UDP", "SCTP"):
+            message = f"a port's protocol is {shown(protocol)}"
+            yield error("kubernetes/invalid-port", pod.at(*path, "protocol"), message, "use TCP, UDP or SCTP")
+        if name and not is_port_name(name):
+            help = "use at most 15 lower-case letters, digits and single dashes, with at least one letter"
+            yield error("kubernetes/invalid-port", pod.at(*path, "name"), f"{shown(name)} is not a port's name", help)
+        elif name and name in taken:
+            yield error(
+                "kubernetes/duplicate", pod.at(*path, "name"), f"there are two ports named {name}", "rename one"
+            )
+        taken.add(name)
+
+
+def is_port_name(name: str) -> bool:
+    return len(name) <= 15 and is_short_name(name) and "--" not in name and name != name.upper()
+
+
+_CHECKS = {
+    "args": _arguments,
+    "command": _arguments,
+    "env": _environment,
+    "envFrom": _environment_sources,
+    "ports": _ports,
+    **dict.fromkeys(_CHOICES, _choice),
+}

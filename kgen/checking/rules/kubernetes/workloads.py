@@ -1,0 +1,40 @@
+"""What a Deployment, a Job and their kin ask of their pod's template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.checking.registry import for_objects, for_pods
+from kgen.checking.rules.kubernetes import labels
+from kgen.checking.scene import Scene
+from kgen.checking.wording import shown
+from kgen.findings import Problem, error
+from kgen.objects import Object, mapping
+from kgen.pods import Pod
+
+_FINISHING = ("Never", "OnFailure")
+_POLICIES = {"Pod": ("Always", *_FINISHING), "Job": _FINISHING, "CronJob": _FINISHING}
+
+
+@for_pods("plain", "component")
+def restart_policy(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    written = pod.spec.get("restartPolicy")
+    if pod.owner and (written or pod.role == "plain") and getattr(pod, "mode", "standard") == "standard":
+        allowed = _POLICIES.get(pod.owner.kind, ("Always",))
+        if (written or "Always") not in allowed:
+            message = f"{pod.what} cannot have the restartPolicy {shown(written) if written else 'Always, the default'}"
+            help = f"set the pod's restartPolicy to {' or '.join(allowed)}"
+            yield error("kubernetes/invalid-value", pod.at("spec", "restartPolicy"), message, help)
+
+
+@for_objects("apps", "Deployment", "StatefulSet", "ReplicaSet", "DaemonSet")
+def own_pods(obj: Object, scene: Scene) -> Iterator[Problem]:
+    path, selector = ("spec", "selector"), mapping(obj.body, "spec", "selector")
+    if problems := list(labels.selector(selector, obj.at, path)):
+        yield from problems
+    elif not (selector.get("matchLabels") or selector.get("matchExpressions")):
+        help = "add selector.matchLabels, with labels of its template"
+        yield error("kubernetes/invalid-selector", obj.at(*path), f"this {obj.kind} has no selector", help)
+    elif not labels.selects(selector, mapping(obj.body, "spec", "template", "metadata", "labels")):
+        message, help = f"this {obj.kind} does not select its own pods", "give the template the selector's labels"
+        yield error("kubernetes/invalid-selector", obj.at(*path), message, help)

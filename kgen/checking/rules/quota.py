@@ -1,0 +1,81 @@
+"""Quota against the nodes behind it, against the cohort, and against the services that live on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.checking.placement.cohorts import Holder, Slot
+from kgen.checking.placement.load import Load, promises
+from kgen.checking.placement.phrases import amount_of, figure, noun
+from kgen.checking.placement.pools import pools
+from kgen.checking.placement.queues import Queues
+from kgen.checking.registry import for_scene
+from kgen.checking.scene import Scene
+from kgen.findings import Place, Problem, warning
+from kgen.names import is_extended_resource
+from kgen.quantity import ZERO
+from kgen.words import counted, listing
+
+
+@for_scene
+def quota_is_backed_by_nodes(scene: Scene) -> Iterator[Problem]:
+    promised = scene.derived(promises)
+    for pool in scene.derived(pools).values():
+        over = [
+            (name, total, capacity)
+            for name, shares in promised.get(pool.flavor, {}).items()
+            if (capacity := pool.capacity(name)) is not None and (total := sum(shares.values(), ZERO)) > capacity
+        ]
+        if not over:
+            continue
+        resource, total, capacity = max(over, key=lambda each: is_extended_resource(each[0]))
+        shares = promised[pool.flavor][resource]
+        largest = max(shares, key=lambda holder: (bool(holder.obj and not holder.obj.external), shares[holder]))
+        who = f"{largest.name} is" if len(shares) == 1 else f"{listing(holder.name for holder in shares)} are"
+        nodes = f"{counted(pool.most or 0, 'node')} {'has' if pool.most == 1 else 'have'}"
+        message = (
+            f"{who} promised {amount_of(total, resource)} on {pool.key}, but its {nodes} {figure(capacity, resource)}"
+        )
+        help = f"lower the quota by {figure(total - capacity, resource)}, or add nodes: pods admitted past that wait"
+        at = _at(largest, (pool.flavor, resource), "nominalQuota")
+        yield warning("quota/above-capacity", at, message, help, ("the node's size is set", pool.at_room(resource)))
+
+
+@for_scene
+def someone_lends_what_is_borrowed(scene: Scene) -> Iterator[Problem]:
+    queues = scene.derived(Queues)
+    for holder in (*queues.cluster.values(), *queues.cohorts.values()):
+        if holder.parent is None or holder.obj is None or holder.obj.external:
+            continue
+        unlent: dict[str, list[str]] = {}
+        for slot, row in holder.rows.items():
+            if row.borrow and (most := holder.potential(slot)) is not None and most <= holder.subtree[slot]:
+                unlent.setdefault(slot[0], []).append(slot[1])
+        for flavor, resources in unlent.items():
+            title = queues.flavors[flavor].title if flavor in queues.flavors else flavor
+            resources.sort(key=lambda name: not is_extended_resource(name))
+            message = (
+                f"{holder.name} may borrow {listing(map(noun, resources))} on {title}, "
+                f"but nothing in the cohort {holder.parent_name} lends any"
+            )
+            help = f"give another queue of the cohort quota on {title} that it lends, or remove this limit"
+            yield warning("quota/nobody-lends", _at(holder, (flavor, resources[0]), "borrowingLimit"), message, help)
+
+
+@for_scene
+def quota_holds_its_services_together(scene: Scene) -> Iterator[Problem]:
+    load, flavors = scene.derived(Load), scene.derived(Queues).flavors
+    for queue, slot in load.overdrawn.items():
+        if load.tenants[queue] > 1:
+            (flavor, resource), most = slot, queue.potential(slot) or ZERO
+            needed = amount_of(load.in_queue[queue][slot], resource)
+            message = (
+                f"the services in {queue.name} need {needed} on {flavors[flavor].title} at their least replicas, "
+                f"but it can get at most {figure(most, resource)}"
+            )
+            help = "raise the quota, or lower some minimum; `kgen fit` shows who holds what"
+            yield warning("quota/overcommitted", _at(queue, slot, "nominalQuota"), message, help)
+
+
+def _at(holder: Holder, slot: Slot, field: str) -> Place:
+    return holder.obj.at(*holder.rows[slot].path, field) if holder.obj else Place(())

@@ -1,0 +1,79 @@
+"""What a change to Knative's flags does to other keys, and to the services that need them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from kgen.diffing.changes import Level
+from kgen.diffing.live import Live
+from kgen.diffing.ownership import Applier
+from kgen.diffing.pairs import Pair
+from kgen.model.cluster import Cluster
+from kgen.objects import Json, Object, dig, mapping, sequence, text
+from kgen.pods.knative import needs
+from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
+from kgen.words import listing
+
+_FLAGS_AT = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
+
+
+def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: Live | None) -> None:
+    """`pair` is the shared object, or the patch, that holds the flags."""
+    at = _FLAGS_AT.get(text(pair.before, "kind"))
+    if not at or not pair.before or not pair.after:
+        return
+    changed = dict(_changed_flags(pair, at))
+    stored = live.objects.get(pair.identity) if live else None
+    if erased := sorted(key for key, value in changed.items() if value is None):
+        if stored and live and not Applier(stored, True, live.tool).synced:
+            step = next((line.strip() for line in pair.after.comment.splitlines() if line.startswith("  kubectl")), "")
+            pair.say(
+                Level.BREAKS,
+                f"this sync would erase keys that kgen did not set: {listing(erased)}. "
+                f"To keep them, first run `{step}`",
+            )
+        else:
+            pair.say(Level.INFORMS, f"this sync erases the keys {listing(erased)}")
+    was, version = mapping(pair.before, *at), cluster.knative.version
+    needing: dict[str, set[str]] = defaultdict(set)
+    lowered = {key: value for key, value in changed.items() if str(value).lower() != "enabled"}
+    for name, service in _services(pairs, live) if lowered else ():
+        mode = MODES.get(text(service.body, "status", "deploymentMode"), cluster.kserve.mode)
+        pods = [pod for pod in component_pods(service, mode, runtimes_in(())) if pod.mode == "knative"]
+        for flag in {need.flag for pod in pods for need in needs(pod) if need.flag.key in lowered}:
+            if flag.is_on(text(was, flag.key), version) and not flag.is_on(lowered[flag.key], version):
+                needing[flag.key].add(name)
+    for key, services in sorted(needing.items()):
+        pair.say(
+            Level.BREAKS,
+            f"{key} is switched off, but is needed by {listing(sorted(services))}: "
+            "Knative will refuse their next revision",
+        )
+
+
+def _changed_flags(pair: Pair, at: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
+    for field in pair.fields:
+        if field.keys[:-1] == at:
+            yield str(field.keys[-1]), None if field.after is None else str(field.after)
+        elif field.keys == at[: len(field.keys)]:
+            yield from dict.fromkeys(mapping(field.before, *at[len(field.keys) :])).items()
+
+
+def _services(pairs: Sequence[Pair], live: Live | None) -> Iterator[tuple[str, Object]]:
+    """Every service that there will be after the sync, with a name for it."""
+    ours = {pair.identity for pair in pairs}
+    yield from ((str(pair.identity), pair.after) for pair in pairs if pair.after and is_service(pair.after))
+    for body in live.everyones(GROUP, "InferenceService") if live else ():
+        if (service := Object(body, {(): ()})).identity not in ours:
+            yield str(service.identity), service
+    for body in live.everyones("serving.knative.dev", "Service") if live else ():
+        if not sequence(body, "metadata", "ownerReferences"):
+            yield f"Knative {Object(body, {}).identity}", Object(_as_predictor(body), {(): ()})
+
+
+def _as_predictor(knative_service: Json) -> Json:
+    return {
+        "spec": {"predictor": dig(knative_service, "spec", "template", "spec")},
+        "status": {"deploymentMode": "Knative"},
+    }

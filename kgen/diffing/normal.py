@@ -1,0 +1,144 @@
+"""An object in a form where equal means the same to a cluster: nested maps, with leaves that `==` can judge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
+
+from kgen.diffing.spellings import kind_of, respell
+from kgen.findings import KeyPath
+from kgen.objects import Json, is_quantity_field, mapping, text
+from kgen.quantity import Quantity
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# What controllers write on the objects that they sync.
+MARKS = frozenset(
+    {LAST_APPLIED, "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"}
+    | {"argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"}
+    | {"knative.dev/example-checksum"}
+)
+ORDER = "(order)"  # in a keyed list whose order has meaning: its keys
+HIDDEN = "(hidden)"
+
+
+class Items(dict[Any, Any]):
+    """A list of maps, by each item's Key or else by its index."""
+
+
+class Key(str):
+    """What tells an item of a list from the others."""
+
+
+class Truth(Enum):
+    """In Python `True == 1`."""
+
+    FALSE = False
+    TRUE = True
+
+
+class Hidden:
+    """A Secret's value, which can be compared but not read."""
+
+    def __init__(self, value: object) -> None:
+        self._digest = sha256(str(value).encode(errors="replace")).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hidden) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+
+def _by(*fields: str) -> Callable[[Json], str]:
+    return lambda item: ":".join(str(item[field]) for field in fields if item.get(field) not in (None, ""))
+
+
+def _port(item: Json) -> str:
+    protocol = text(item, "protocol")
+    return _by("containerPort", "port")(item) + (f"/{protocol}" if protocol not in ("", "TCP") else "")
+
+
+_NAMED = (
+    "containers",
+    "initContainers",
+    "env",
+    "volumes",
+    "imagePullSecrets",
+    "flavors",
+    "resources",
+    "admissionChecks",
+)
+_KEYS: dict[str, Callable[[Json], str]] = {
+    **dict.fromkeys((*_NAMED, "secrets", "claims", "resourceClaims", "webhooks"), _by("name")),
+    **dict.fromkeys(("tolerations", "nodeTaints"), lambda item: _by("key", "effect")(item) or "*"),
+    "volumeMounts": _by("mountPath"),
+    "ports": _port,
+    "hostAliases": _by("ip"),
+    "topologySpreadConstraints": _by("topologyKey", "whenUnsatisfiable"),
+}
+_ORDERED = ("flavors", "initContainers")
+_SETS = ("coveredResources", "onFlavors", "finalizers")
+
+
+def normalise(body: Json, api_version: str = "") -> Json:
+    """Without status and what the server keeps in metadata; spelt for `api_version`, by default its own."""
+    body = respell(body, api_version or text(body, "apiVersion"))
+    kept = {key: value for key, value in body.items() if key != "status"}
+    kept["metadata"] = {
+        part: {key: value for key, value in mapping(body, "metadata", part).items() if key not in MARKS}
+        for part in ("labels", "annotations")
+    }
+    normal: Json = normal_value(kept)
+    if kind_of(body) == ("", "Secret"):
+        normal["data"] = {key: Hidden(value) for key, value in normal["data"].items()}
+    elif kind_of(body) == ("", "ConfigMap") and text(body, "metadata", "name") == "config-features":
+        normal["data"] = {key: value for key, value in mapping(normal, "data").items() if key != "_example"}
+    return normal
+
+
+def normal_value(value: Any, path: KeyPath = ()) -> Any:
+    if isinstance(value, dict):
+        return {key: normal_value(item, (*path, key)) for key, item in value.items() if item is not None and item != []}
+    if isinstance(value, list):
+        return _list(value, path)
+    if isinstance(value, bool):
+        return Truth(value)
+    return _amount(value) if value is not None and is_quantity_field(path) else value
+
+
+def plain(value: Any) -> Any:
+    """A normal value as JSON again."""
+    if isinstance(value, Items):
+        return [plain(item) for key, item in value.items() if key != ORDER]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [plain(item) for item in value]
+    return value.value if isinstance(value, Truth) else HIDDEN if isinstance(value, Hidden) else value
+
+
+def _list(items: list[Any], path: KeyPath) -> Any:
+    name = path[-1] if path else ""
+    values = [normal_value(item, (*path, index)) for index, item in enumerate(items)]
+    if not all(isinstance(item, dict) for item in items):
+        return tuple(sorted(values, key=str) if name in _SETS else values)
+    keys = [Key(key_of(item)) for item in items] if (key_of := _KEYS.get(str(name))) else []
+    if not all(keys) or len(set(keys) - {ORDER}) != len(items):
+        return Items(enumerate(values))
+    keyed = Items(zip(keys, values, strict=True))
+    if name in _ORDERED or (name == "env" and any("$(" in text(item, "value") for item in items)):
+        keyed[ORDER] = tuple(map(str, keys))  # a variable sees only those before it
+    return keyed
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _amount(value: Any) -> Any:
+    """One spelling for each amount: a number where it is a small whole one, else the shorter of 8Gi and 8589934592."""
+    if (amount := Quantity.maybe(value)) is None:
+        return value
+    if amount.whole and abs(float(amount)) < 10_000:
+        return int(float(amount))
+    return min(str(Quantity(amount.nanos, True)), str(Quantity(amount.nanos)), key=len)

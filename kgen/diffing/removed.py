@@ -1,0 +1,34 @@
+"""Which environments a diff with a ref covers, those that only the ref has included."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from kgen.diffing.git import Commit
+from kgen.source.discovery import Environment, all_environments, config_file, find, lookup
+
+_CONFIG = re.compile(r"([^/]+)/kgen\.ya?ml")
+_PARENTS = (Path("environments"), Path("env"))
+
+
+def find_with_removed(arguments: Sequence[str], ref: str) -> tuple[list[Environment], list[tuple[Commit, Path]]]:
+    """The environments of the work tree, and the folders of those that it no longer has."""
+    missing = [argument for argument in arguments if not lookup(argument)]
+    if arguments and not missing:
+        return find(arguments), []
+    commit = Commit(ref, Path())
+    if not arguments:
+        matches = ((parent, _CONFIG.fullmatch(name)) for parent in _PARENTS for name in commit.names(parent))
+        gone = [parent / match[1] for parent, match in matches if match and not config_file(parent / match[1])]
+        return all_environments() if gone else find([]), [(commit, folder) for folder in gone]
+    folders = {argument: folder for argument in missing if (folder := _committed(commit, Path(argument)))}
+    rest = [argument for argument in arguments if argument not in folders]
+    return find(rest) if rest else [], [(commit, folder) for folder in dict.fromkeys(folders.values())]
+
+
+def _committed(commit: Commit, path: Path) -> Path | None:
+    path = path.parent if path.suffix in (".yaml", ".yml") else path
+    folders = (path, *(parent / path.as_posix().removeprefix("env/") for parent in _PARENTS))
+    return next((folder for folder in folders if {"kgen.yaml", "kgen.yml"} & set(commit.names(folder))), None)

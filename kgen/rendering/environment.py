@@ -1,0 +1,90 @@
+"""The renderers, in the order that they depend on one another."""
+
+from __future__ import annotations
+
+from kgen import lockfile
+from kgen.findings import Invalid, error, note
+from kgen.model.config import Config
+from kgen.objects import Identity, Object
+from kgen.pods.collect import pods_of
+from kgen.pods.kserve import ComponentPod
+from kgen.rendering import gitops, kueue
+from kgen.rendering.context import Context
+from kgen.rendering.included import include_manifests, render_namespaces
+from kgen.rendering.scheduler import render_scheduler
+from kgen.rendering.serving.features import render_features
+from kgen.rendering.serving.services import render_services
+from kgen.source.layers import Source
+from kgen.versions import SYSTEMS
+
+
+def render_environment(source: Source, config: Config, *, locked: bool = True) -> Context:
+    ctx = _with_lock(source, config) if locked else Context(source, config)
+    _note_later_versions(ctx)
+    render_namespaces(ctx)
+    kueue.render(ctx)
+    render_scheduler(ctx)
+    render_services(ctx)
+    include_manifests(ctx)
+    _render_katib(ctx)
+    ctx.images.pin_all(ctx.objects)
+    _collect_pods(ctx)
+    if config.pipelines:
+        from kgen.rendering import pipelines
+
+        pipelines.render(ctx)
+    render_features(ctx)
+    _refuse_duplicates(ctx)
+    gitops.render(ctx)
+    return ctx
+
+
+def _with_lock(source: Source, config: Config) -> Context:
+    try:
+        return Context(source, config, lockfile.load(source))
+    except Invalid as invalid:
+        ctx = Context(source, config)
+        ctx.problems += invalid.problems
+        return ctx
+
+
+def _render_katib(ctx: Context) -> None:
+    if ctx.config.experiments:
+        from kgen.rendering.katib.experiments import render_experiments
+
+        render_experiments(ctx)
+    if ctx.config.cluster.katib.config or ctx.config.cluster.katib.images:
+        from kgen.rendering.katib.configuration import render_configuration
+
+        render_configuration(ctx)
+
+
+def _collect_pods(ctx: Context) -> None:
+    for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode):
+        if isinstance(pod, ComponentPod) and pod.owner.source is None and len(pod.root) == 2:
+            service = ctx.config.inference_services[str(pod.owner.origins[()][1])]
+            component = getattr(service, pod.component)
+            pod.platforms = component.platform if component else ()
+        elif pod.role == "trial" and pod.owner and pod.owner.source is None:
+            pod.platforms = ctx.config.experiments[str(pod.owner.origins[()][1])].trial.platform
+        ctx.pods.append(pod)
+
+
+def _note_later_versions(ctx: Context) -> None:
+    for key, (title, _, newest) in SYSTEMS.items():
+        if (version := getattr(ctx.config.cluster, key).version) > newest:
+            message = f"{title} {version} is later than kgen knows, so it gets the rules of {newest}"
+            help = f"upgrade kgen, or read {title}'s release notes for changes to its API"
+            ctx.problems.append(note("input/later-version", ("cluster", key, "version"), message, help))
+
+
+def _refuse_duplicates(ctx: Context) -> None:
+    """An external entry may stand beside an included manifest of the object: the manifest is what counts."""
+    seen: dict[Identity, Object] = {}
+    for obj in sorted(ctx.objects, key=lambda obj: obj.external):
+        first = seen.setdefault(obj.identity, obj)
+        if first is not obj and not obj.external:
+            help = "set cluster.knative.install: external" if obj.shared else "rename or remove one of them"
+            message, other = f"{obj.identity} is rendered twice", ("it also comes from the entry", first.at())
+            ctx.problems.append(error("input/duplicate-object", obj.at(), message, help, other))
+    ctx.objects = list(seen.values())

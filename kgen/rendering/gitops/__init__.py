@@ -1,0 +1,16 @@
+"""What Argo CD and Flux need: marks on each object, and the objects that point them at the output."""
+
+from __future__ import annotations
+
+from kgen.rendering.context import Context
+from kgen.rendering.gitops.controllers import render_argocd, render_flux
+from kgen.rendering.gitops.marks import mark
+
+
+def render(ctx: Context) -> None:
+    gitops = ctx.config.gitops
+    for obj in ctx.objects:
+        if not obj.external:
+            mark(obj, ctx.label, gitops.tool if gitops else None)
+    if gitops:
+        (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)

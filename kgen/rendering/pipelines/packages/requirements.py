@@ -1,0 +1,188 @@
+"""Lines of a requirements file, wherever they were written."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator
+
+from kgen.findings import At, Invalid, Location, Place, Problem, error
+from kgen.rendering.pipelines.packages import Requirement, StepPackages
+from kgen.words import suggest
+
+# Given a path, the name to show for the file and its text. Raises Invalid.
+Read = Callable[[str, At], tuple[str, str]]
+
+_PLAIN = re.compile(r"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)((?:==|>=|<=|<|>)\d+(?:\.\d+)*)?", re.ASCII)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_OPTION = re.compile(r"(?:^|\s)(?=-)")
+_URL = re.compile(r"(?:https?://[^\s/]|file:/|/)\S*")
+_USERINFO = re.compile(r"://([^/\s]*)@")
+_FROM_ENVIRONMENT = re.compile(r"(?:[^:]*:)?\$\{[A-Z0-9_]+\}:?")
+_HASH = re.compile(r"sha(?:256|384|512):[0-9a-f]+")
+_SHORT = {"-i": "--index-url", "-f": "--find-links", "-r": "--requirement", "-c": "--constraint"}
+_FLAGS = ("--pre", "--no-index", "--prefer-binary", "--require-hashes")
+_PASSED_ON = ("--trusted-host", "--only-binary", "--no-binary")
+_WITH_VALUE = (*_SHORT.values(), "--extra-index-url", "--hash", *_PASSED_ON)
+_DEEPEST = 16
+
+
+class Reader:
+    """Gathers one step's requirements and indexes."""
+
+    def __init__(self, read: Read) -> None:
+        self.read = read
+        self.problems: list[Problem] = []
+        self.requirements: list[Requirement] = []
+        self.constraints: list[Requirement] = []
+        self.index_url = ""
+        self.extra_index_urls: list[str] = []
+        self.find_links: list[str] = []
+        self.options: list[str] = []
+        self._open: list[str] = []
+        self._done: set[tuple[str, bool]] = set()
+
+    def result(self, at: Place) -> StepPackages:
+        extra, links, options = (
+            tuple(dict.fromkeys(v)) for v in (self.extra_index_urls, self.find_links, self.options)
+        )
+        return StepPackages(
+            at, tuple(self.requirements), tuple(self.constraints), self.index_url, extra, links, options
+        )
+
+    def file(self, path: str, at: At, *, constraints: bool = False) -> None:
+        path = os.path.normpath(path)
+        if path in self._open or len(self._open) >= _DEEPEST:
+            message = f"{os.path.basename(path)} includes itself, or includes go more than {_DEEPEST} deep"
+            self._refuse(at, message, "remove this line")
+            return
+        if (path, constraints) in self._done:
+            return
+        self._done.add((path, constraints))
+        try:
+            name, text = self.read(path, at)
+        except Invalid as invalid:
+            self.problems += invalid.problems
+            return
+        self._open.append(path)
+        for number, line in _logical_lines(text):
+            shown = _USERINFO.sub("://***@", line)
+            self.line(line, Location(name, number, text=shown), os.path.dirname(path), constraints=constraints)
+        self._open.pop()
+
+    def line(self, line: str, at: At, folder: str, *, constraints: bool = False) -> None:
+        """A requirement, options, or both. `folder` is where the files that it names are."""
+        line = _COMMENT.sub("", line).strip()
+        if self._has_credentials(line, at):
+            return
+        if odd := next((character for character in line if not character.isprintable() and character != "\t"), None):
+            self._refuse(at, f"this line has the invisible character U+{ord(odd):04X}", "retype it, one package a line")
+            return
+        text, *rest = _OPTION.split(line, maxsplit=1)
+        hashes = []
+        for option, value in self._options("".join(rest), at):
+            if option == "--hash":
+                hashes.append(value)
+            elif option in ("--requirement", "--constraint"):
+                self.file(os.path.join(folder, value), at, constraints=constraints or option == "--constraint")
+            elif option in _FLAGS or option in _PASSED_ON:
+                self.options.append(f"{option} {shlex.quote(value)}" if value else option)
+            else:
+                self.source(option, value, at)
+        if hashes and not (text and all(map(_HASH.fullmatch, hashes))):
+            self._refuse(at, "pip cannot use this --hash", "write NAME==VERSION --hash=sha256:DIGEST")
+        elif text and (requirement := self._requirement(text.strip(), at)):
+            (self.constraints if constraints else self.requirements).append(requirement._replace(hashes=tuple(hashes)))
+
+    def source(self, option: str, url: str, at: At) -> None:
+        """An index, or a page or folder of links. Of several main indexes, all but the first are extra."""
+        if self._has_credentials(url, at):
+            return
+        if not _URL.fullmatch(url) or url.endswith("\\"):
+            help = "write an https:// address, or the absolute path of a folder in the image or on a volume"
+            self.problems.append(error("packages/bad-url", at, f"pip cannot reach {url!r} from the step's pod", help))
+        elif option == "--find-links":
+            self.find_links.append(url)
+        elif option == "--index-url" and self.index_url in ("", url):
+            self.index_url = url
+        else:
+            self.extra_index_urls.append(url)
+
+    def _options(self, text: str, at: At) -> Iterator[tuple[str, str]]:
+        try:
+            words = iter(shlex.split(text) if text else ())
+        except ValueError as failure:
+            self._refuse(at, f"pip cannot read these options: {str(failure).lower()}", "check the quotes")
+            return
+        for word in words:
+            option, value = (_SHORT[word[:2]], word[2:]) if word[:2] in _SHORT else word.partition("=")[::2]
+            if option in _FLAGS:
+                yield option, ""
+            elif option not in _WITH_VALUE:
+                editable = option in ("-e", "--editable")
+                help = "write NAME @ URL" if editable else suggest(option, (*_WITH_VALUE, *_FLAGS))
+                self._refuse(at, f"{option} is not an option that a step's packages take", help)
+                return
+            elif value := value or next(words, ""):
+                yield option, value
+            else:
+                self._refuse(at, f"{word} has no value", f"put both in one item, as in '{word} VALUE'")
+
+    def _requirement(self, text: str, at: At) -> Requirement | None:
+        if (plain := _PLAIN.fullmatch(text)) and not text.endswith((".whl", ".gz", ".zip", ".txt")):
+            return Requirement(normalised(plain[1]), at, specifier=plain[2] or "")
+        from packaging import requirements  # slow to import, and most steps do without
+
+        try:
+            parsed = requirements.Requirement(text)
+            if not plain and parsed.name[-1].isalnum():  # packaging lets `name_` by, and pip does not
+                specifier = ",".join(sorted(map(str, parsed.specifier)))
+                marker = text.partition(";")[2] if not parsed.url else "".join(re.split(r"\s;", text, maxsplit=1)[1:])
+                extras = tuple(sorted(parsed.extras))
+                return Requirement(normalised(parsed.name), at, extras, specifier, parsed.url or "", marker.strip())
+        except (requirements.InvalidRequirement, RecursionError):
+            pass
+        self._refuse(at, f"{text!r} is not a requirement", _repair(text))
+        return None
+
+    def _has_credentials(self, text: str, at: At) -> bool:
+        users = (match[1] for match in _USERINFO.finditer(text))
+        found = any(user != "git" and not _FROM_ENVIRONMENT.fullmatch(user) for user in users)
+        if found:
+            message = "this address has credentials, which would be written to rendered/ and shown in every run"
+            help = "write https://${INDEX_USER}:${INDEX_TOKEN}@HOST/..., and give the step those two under secrets"
+            self.problems.append(error("packages/credentials-in-url", at, message, help))
+        return found
+
+    def _refuse(self, at: At, message: str, help: str) -> None:
+        self.problems.append(error("packages/bad-requirement", at, message, help))
+
+
+def normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _repair(text: str) -> str:
+    if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "this is a merge-conflict marker: finish the merge"
+    if set(text) & set("\u2018\u2019\u201c\u201d"):
+        return "replace the curly quotes with straight ones"
+    if slip := re.fullmatch(r"([\w.-]+)(?:\s*=\s*|\s+|:\s*)(\d[\w.+]*)", text):
+        return f"write {slip[1]}=={slip[2]}"
+    if text.endswith(".txt"):
+        return f"for a file, use requirements: {text}"
+    if "://" in text or "/" in text or text.startswith(".") or text.endswith((".whl", ".gz", ".zip")):
+        return "write NAME @ URL; files of the repository are not in the step's pod"
+    return "write a name and versions, such as scikit-learn==1.5.2 or 'pandas>=2,<3' (quoted, if it has a comma)"
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines with their continuations, each by the number of its first."""
+    start, parts = 1, []
+    for number, line in enumerate([*text.splitlines(), ""], 1):
+        continued = line.endswith("\\") and not line.lstrip().startswith("#")
+        parts.append(line[:-1] if continued else line)
+        if not continued:
+            yield start, "".join(parts)
+            start, parts = number + 1, []

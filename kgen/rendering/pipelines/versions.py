@@ -1,0 +1,38 @@
+"""A pipeline as Pipeline and PipelineVersion objects."""
+
+from __future__ import annotations
+
+import json
+from hashlib import sha256
+
+from kgen.findings import KeyPath
+from kgen.model.pipelines import Pipeline
+from kgen.objects import Json, Object, compact, mapping, text
+from kgen.rendering.context import Context
+
+_API_VERSION = "pipelines.kubeflow.org/v2beta1"
+_MUTABLE = ("displayName", "tags")
+
+
+def version_object(ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, spec: Json, platform: Json) -> Object:
+    """The entry's main object, patched, and so the source of the files too. It has yet to be named."""
+    fields = compact(
+        {"pipelineName": name, "description": pipeline.description, "pipelineSpec": spec, "platformSpec": platform}
+    )
+    namespace = pipeline.namespace or ctx.config.namespace
+    return ctx.make(_API_VERSION, "PipelineVersion", pipeline, at, {"spec": fields}, name=name, namespace=namespace)
+
+
+def stored(ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, version: Object) -> list[Object]:
+    """The Pipeline, and its version under a name that changes with all that KFP's webhook refuses to change."""
+    spec = mapping(version.body, "spec")
+    frozen = json.dumps({key: value for key, value in spec.items() if key not in _MUTABLE}, sort_keys=True)
+    named = f"{version.name[:52].rstrip('-.')}-{sha256(frozen.encode()).hexdigest()[:10]}"
+    version.body = version.body | {
+        "metadata": version.body["metadata"] | {"name": named},
+        "spec": {"displayName": named} | spec,
+    }
+    fields = {"spec": compact({"displayName": name, "description": pipeline.description})}
+    unpatched = pipeline.model_copy(update={"patch": ()})
+    owner = text(spec, "pipelineName") or name
+    return [ctx.make(_API_VERSION, "Pipeline", unpatched, at, fields, name=owner, namespace=version.namespace), version]

@@ -1,0 +1,119 @@
+"""How each bound value travels: as a file (KFP's artifact) or as a small value (its parameter)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from kgen.findings import Place, Problem, error
+from kgen.objects import Json, compact
+from kgen.rendering.pipelines.graph import Constant, Graph, Output, Param, Source
+from kgen.rendering.pipelines.text import stand_in
+
+# What an input or output is: one of these three, or one of KFP's parameter types.
+ANY = "any"  # a Python step's
+FILE = "file"
+VALUE = "value"  # a parameter of whichever type it is given
+TYPES = {
+    "text": "STRING",
+    "int": "NUMBER_INTEGER",
+    "float": "NUMBER_DOUBLE",
+    "bool": "BOOLEAN",
+    "list": "LIST",
+    "map": "STRUCT",
+}
+_WORDS = {str: "text", int: "int", float: "float", bool: "bool", list: "list", dict: "map"}
+_SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" for word, kind in TYPES.items()}
+
+
+class Port(NamedTuple):
+    kind: str
+    required: bool = True
+
+
+class Ports(NamedTuple):
+    inputs: dict[str, Port]
+    outputs: dict[str, Port]
+
+
+class Wire(NamedTuple):
+    kind: str  # FILE, or a parameter type
+    spec: Json  # the task's input
+    value: Any = None  # the constant, or the param's default
+    is_stand_in: bool = False  # whether the spec carries something else in that value's place
+
+
+def parameter_type(value: Any) -> str:
+    return TYPES[next(_WORDS[kind] for kind in type(value).__mro__ if kind in _WORDS)]
+
+
+def definitions(kinds: Mapping[str, str]) -> Json:
+    """A component's inputDefinitions or outputDefinitions."""
+    artifact = {"schemaTitle": "system.Artifact", "schemaVersion": "0.0.1"}
+    return compact(
+        {
+            "artifacts": {
+                name: {"artifactType": dict(artifact)} for name, kind in kinds.items() if kind in (FILE, ANY)
+            },
+            "parameters": {name: {"parameterType": kind} for name, kind in kinds.items() if kind not in (FILE, ANY)},
+        }
+    )
+
+
+class Wiring:
+    def __init__(self, graph: Graph, ports: Mapping[str, Ports], params: Json) -> None:
+        self.ports = ports
+        self.params = params
+        self.problems: list[Problem] = []
+        self.wires: dict[str, dict[str, Wire]] = {step: {} for step in ports}
+        # Outputs of Python steps that are wanted as parameters too: by step and key, the output and the type.
+        self.values: dict[str, dict[str, tuple[str, str]]] = {step: {} for step in ports}
+        for step in ports:
+            for argument, source in graph.bindings[step].items():
+                at = graph.nodes[step].at / "inputs" / argument
+                wanted = ports[step].inputs.get(argument, Port(ANY)).kind
+                if wire := self._wire(source, wanted, f"the input {argument} of the step {step}", at):
+                    self.wires[step][argument] = wire
+
+    def _wire(self, source: Source, wanted: str, what: str, at: Place) -> Wire | None:
+        wire = self._from_output(source, wanted) if isinstance(source, Output) else self._from_value(source)
+        if wire is None or wanted == ANY:
+            return wire
+        if wire.is_stand_in:
+            message = f"{what} would not get this value as it is written: it has a null, a huge number, {{{{, $( or $$"
+            help = "write the text in the step's own args, or pass it through a Python step, which gets any value"
+            self.problems.append(error("pipeline/value-not-carried", at, message, help))
+        elif not _fits(wire.kind, wanted):
+            help = "put a Python step between them, which takes and gives both files and values"
+            if FILE in (wire.kind, wanted):
+                help = f"in a command, a file is {{{{inputs.NAME.path}}}} and a value {{{{inputs.NAME}}}}; or {help}"
+            message = f"{what} is {_SAID[wanted]}, but it is given {_SAID[wire.kind]}"
+            self.problems.append(error("pipeline/wrong-kind-of-input", at, message, help))
+        return wire
+
+    def _from_value(self, source: Param | Constant) -> Wire:
+        value = self.params[source.name] if isinstance(source, Param) else source.value
+        carried = stand_in(value)
+        spec: Json = {"runtimeValue": {"constant": carried}}
+        if isinstance(source, Param):
+            spec = {"componentInputParameter": source.name}
+        return Wire(parameter_type(carried), spec, value, carried != value)
+
+    def _from_output(self, source: Output, wanted: str) -> Wire | None:
+        if source.step not in self.ports:
+            return None  # that step has a finding of its own
+        kind, key = self.ports[source.step].outputs[source.name].kind, source.name
+        if kind == ANY and wanted not in (ANY, FILE):
+            kind = "STRING" if wanted == VALUE else wanted
+            key = f"{key}-as-{next(word for word in TYPES if TYPES[word] == kind)}"
+            self.values[source.step][key] = (source.name, kind)
+        if kind in (ANY, FILE):
+            return Wire(FILE, {"taskOutputArtifact": {"producerTask": source.step, "outputArtifactKey": key}})
+        return Wire(kind, {"taskOutputParameter": {"producerTask": source.step, "outputParameterKey": key}})
+
+
+def _fits(given: str, wanted: str) -> bool:
+    """As KFP's driver has it: any value can be text, and a whole number a float."""
+    if FILE in (given, wanted):
+        return given == wanted
+    return wanted in (given, VALUE, "STRING") or (given, wanted) == ("NUMBER_INTEGER", "NUMBER_DOUBLE")
