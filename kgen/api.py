@@ -159,13 +159,12 @@ def _valid_build(environment: Named) -> Build:
 
 
 def _findings(found: Iterable[findings.Finding]) -> list[Finding]:
-    records = map(finding_record, found)
-    return [Finding(**record | {"notes": tuple(Note(**note) for note in record["notes"])}) for record in records]
+    return [Finding(notes=tuple(Note(**n) for n in each.pop("notes")), **each) for each in map(finding_record, found)]
 
 
 def _change(record: dict[str, Any], drift: bool) -> Change:
-    fields = tuple(FieldChange(before=each.pop("from"), after=each.pop("to"), **each) for each in record["fields"])
-    return Change(**record | {"fields": fields, "impact": tuple(record["impact"])}, drift=drift)
+    fields = tuple(FieldChange(before=each.pop("from"), after=each.pop("to"), **each) for each in record.pop("fields"))
+    return Change(fields=fields, impact=tuple(record.pop("impact")), drift=drift, **record)
 
 
 @contextmanager

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from kgen.graph.model import Edge, Graph, Node
 from kgen.model.platforms import Platform
-from kgen.model.queues import Amounts, QuotaHolder
-from kgen.model.types import Resources
+from kgen.model.queues import QuotaHolder
 from kgen.pods.kserve import ComponentPod
+from kgen.quantity import Quantity
 from kgen.rendering.context import Context
 from kgen.rendering.kueue.quota import platforms_of
 from kgen.words import counted
+
+Limits = Mapping[str, Quantity | None]
 
 
 def overview_graph(ctx: Context) -> Graph:
@@ -38,7 +42,8 @@ def _add_holder(graph: Graph, node: Node, holder: QuotaHolder, cohort: str | Non
     if parent:
         graph.edges.append(Edge(parent, identity))
     for platform in platforms_of(holder):
-        parts: dict[str, Amounts] = {"quota": holder.quota, "borrows": holder.borrow or {}, "lends": holder.lend or {}}
+        parts: dict[str, Mapping[str, Limits]]
+        parts = {"quota": holder.quota, "borrows": holder.borrow or {}, "lends": holder.lend or {}}
         label = "; ".join(f"{what} {_amounts(each[platform])}" for what, each in parts.items() if platform in each)
         graph.edges.append(Edge(identity, f"platform {platform}", label))
 
@@ -54,8 +59,8 @@ def _add_component(graph: Graph, ctx: Context, pod: ComponentPod) -> None:
     graph.edges.extend(Edge(identity, f"platform {platform}", "runs on") for platform in pod.platforms)
 
 
-def _amounts(resources: Resources) -> str:
-    return ", ".join(f"{amount} {name}" for name, amount in resources.items())
+def _amounts(resources: Limits) -> str:
+    return ", ".join(f"{'unlimited' if amount is None else amount} {name}" for name, amount in resources.items())
 
 
 def _describe(platform: Platform) -> str:

@@ -29,7 +29,8 @@ class Format(NamedTuple):
 
     def edited(self, content: str, edit: Callable[[Json], None]) -> str:
         """The same text after `edit(configuration)`: its comments, order and quoting stay. Raises ValueError."""
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
         from ruamel.yaml.scalarstring import LiteralScalarString
 
         yaml = YAML(pure=True)

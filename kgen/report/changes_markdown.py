@@ -28,7 +28,7 @@ class Section(NamedTuple):
     share: float  # of the room that is left when its turn comes
     head: str
     items: Iterable[tuple[str, int]]  # each with how many things it stands for
-    count: int
+    total: int
     tail: str = "\n"
 
 
@@ -58,8 +58,8 @@ def diffs_as_markdown(diffs: Sequence[Diff]) -> str:
     for section in sections:
         text, shown = _fit(section, int((LIMIT - _RESERVE - _size(comment)) * section.share))
         comment += text
-        if shown < section.count:
-            left_out.append(f"{section.count - shown:,} of {counted(section.count, section.noun)}")
+        if shown < section.total:
+            left_out.append(f"{section.total - shown:,} of {counted(section.total, section.noun)}")
     if left_out:
         comment += f"**Left out to fit one comment:** {listing(left_out)}. Run `kgen diff` to see them all.\n"
     return comment

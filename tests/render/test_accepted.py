@@ -23,7 +23,9 @@ admissionChecks:
 queues:
   gpu-a:
     lend: {training: {gpu: 4}}
-    preemption: {withinClusterQueue: LowerPriority, borrowWithinCohort: {policy: LowerPriority, maxPriorityThreshold: 5}}
+    preemption:
+      withinClusterQueue: LowerPriority
+      borrowWithinCohort: {policy: LowerPriority, maxPriorityThreshold: 5}
     flavorFungibility: {whenCanBorrow: MayStopSearch, whenCanPreempt: Preempt}
     fairSharing: {weight: 2}
     stopPolicy: None
@@ -46,7 +48,7 @@ inferenceServices:
       platform: cpu
       queue: batch
       priority: high
-      model: {format: sklearn, formatVersion: 1, protocol: v2, storage: {key: minio, path: iris, parameters: {bucket: b}}}
+      model: {format: sklearn, formatVersion: 1, protocol: v2, storage: {key: minio, path: a, parameters: {bucket: b}}}
       scale: {metric: cpu, target: 70}
       replicas: {min: 1, max: 3}
 """

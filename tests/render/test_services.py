@@ -116,7 +116,8 @@ def test_scaling_on_cpu_under_knative_leaves_other_components_on_their_own_autos
 
 
 def test_a_queue_is_reached_through_its_local_queue_and_a_mixed_one_by_asking_for_topology(project):
-    more = "priorities: {high: {name: p1, value: 1}}\nqueues: {q: {localQueues: {mine: [serving]}, quota: {a: {cpu: 1}, b: {cpu: 1}}}}"
+    more = "priorities: {high: {name: p1, value: 1}}\n"
+    more += "queues: {q: {localQueues: {mine: [serving]}, quota: {a: {cpu: 1}, b: {cpu: 1}}}}"
     fields = predictor(project, "platform: a, queue: q, priority: high", more)
     assert fields["labels"] == {"kueue.x-k8s.io/queue-name": "mine", "kueue.x-k8s.io/priority-class": "p1"}
     assert fields["annotations"] == {"kueue.x-k8s.io/podset-unconstrained-topology": "true"}

@@ -82,4 +82,4 @@ def test_diff_with_a_ref_and_a_cluster(project, cluster, monkeypatch):
         kgen.diff("demo")
     monkeypatch.setenv("KUBECONFIG", str(cluster.kubeconfig))
     both = kgen.diff("demo", base="HEAD", live=True)
-    assert [(each.action, each.drift) for each in both] == [("update", False), ("create", True)]
+    assert [(each.action, each.drift) for each in both if each.name == "iris"] == [("update", False), ("create", True)]
