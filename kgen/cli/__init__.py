@@ -3,20 +3,48 @@
 from __future__ import annotations
 
 import gc
+import keyword
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from kgen.cli import check, diff, explain, fit, graph, import_, init, lock, matrix, render, schemas
 from kgen.cli.console import reporting_failures, say
 
-app = typer.Typer(
-    name="kgen",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+# Each is the function, or the group, of that name in the file of that name.
+COMMANDS = ("render", "check", "diff", "explain", "fit", "graph", "lock", "matrix", "init", "import", "schemas")
+
+
+def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        name="kgen",
+        callback=_kgen,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        identifier = f"{name}_" if keyword.iskeyword(name) else name
+        command = getattr(import_module(f"{__name__}.{identifier}"), identifier)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(reporting_failures(command))
+    return app
+
+
+def main() -> None:
+    gc.disable()  # a command is short and frees little, so collecting would only cost time
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # finding them reads every installed package's metadata
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]
+    try:
+        application(named or COMMANDS)(prog_name="kgen")
+    finally:
+        gc.freeze()  # nor is there anything to collect on the way out
 
 
 def _print_version(wanted: bool) -> None:
@@ -27,34 +55,9 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def kgen(
+def _kgen(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
     """Turn one YAML into Kueue queues, KServe services, Knative flags and KFP pipelines that the cluster runs."""
-
-
-for command in (
-    render.render,
-    check.check,
-    diff.diff,
-    explain.explain,
-    fit.fit,
-    graph.graph,
-    lock.lock,
-    matrix.matrix,
-    init.init,
-):
-    app.command()(reporting_failures(command))
-app.command("import")(reporting_failures(import_.import_))
-app.add_typer(schemas.app)
-
-
-def main() -> None:
-    gc.disable()  # a command is short and frees little, so collecting would only cost time
-    try:
-        app(prog_name="kgen")
-    finally:
-        gc.freeze()  # nor is there anything to collect on the way out

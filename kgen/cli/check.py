@@ -24,7 +24,7 @@ def check(
     paths: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ENV or MANIFESTS]...",
+            metavar="ENV or MANIFESTS",
             help="Environments; or files and folders of plain manifests, and - for standard input. "
             "By default every environment.",
         ),

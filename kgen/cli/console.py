@@ -30,7 +30,7 @@ def complete_environment(incomplete: str) -> list[str]:
 Environments = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[ENV]...",
+        metavar="ENV",
         help="Folders, files or names of environments. By default all of them.",
         autocompletion=complete_environment,
     ),

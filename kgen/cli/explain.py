@@ -17,7 +17,7 @@ def explain(
     topic: Annotated[
         str,
         typer.Argument(
-            metavar="[CODE|PATH]",
+            metavar="CODE|PATH",
             help="A finding's code or area; a key of kgen.yaml; a rendered field, as KIND/NAME.FIELD or FILE:LINE; "
             "or a Knative flag. By default, list the codes.",
         ),

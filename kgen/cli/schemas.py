@@ -14,23 +14,23 @@ from kgen.source.discovery import all_environments, find
 from kgen.source.files import display
 from kgen.words import counted, listing
 
-app = typer.Typer(name="schemas", no_args_is_help=True, rich_markup_mode=None)
+schemas = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 
-@app.callback()
-def schemas() -> None:
+@schemas.callback()
+def _schemas() -> None:
     """Keep the JSON Schemas that objects are checked against.
 
     Example: kgen schemas pull
     """
 
 
-@app.command()
+@schemas.command()
 @reporting_failures
 def pull(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ENV]...", help="Environments, by default all of them. After --from, more paths."),
+        typer.Argument(metavar="ENV", help="Environments, by default all of them. After --from, more paths."),
     ] = None,
     paths: Annotated[
         list[Path] | None, typer.Option("--from", metavar="PATH...", help="Files or folders of CRDs.")

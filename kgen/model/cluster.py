@@ -1,7 +1,5 @@
 """`cluster`: what is installed."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal
 
 from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed

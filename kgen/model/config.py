@@ -1,7 +1,5 @@
 """The top level of kgen.yaml."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed, required

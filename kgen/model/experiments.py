@@ -1,7 +1,5 @@
 """`experiments`: Katib's hyperparameter searches."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """`gitops`: the controller that syncs the output."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal
 
 from kgen.model.base import Section, Shorthand, optional

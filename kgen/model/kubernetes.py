@@ -1,7 +1,5 @@
 """The parts of kgen.yaml that are Kubernetes' own: taints, tolerations, affinity and probes."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any, Literal
 

@@ -1,7 +1,5 @@
 """The blocks of Kueue's Configuration that `cluster.kueue` can set. The keys are Kueue's own."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any, Literal
 

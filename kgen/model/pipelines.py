@@ -1,7 +1,5 @@
 """`pipelines`: Kubeflow pipelines."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from kgen.model.base import collection, optional

@@ -1,7 +1,5 @@
 """`platforms`: kinds of node."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator

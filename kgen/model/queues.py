@@ -1,7 +1,5 @@
 """`queues`, `cohorts`, `priorities` and `admissionChecks`: Kueue's objects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 

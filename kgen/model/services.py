@@ -1,7 +1,5 @@
 """`inferenceServices`: KServe's InferenceServices."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from kgen.model.base import Section, Shorthand, collection, optional, required

@@ -1,7 +1,5 @@
 """The keys that a service's components, a pipeline's steps and an experiment's trials share."""
 
-from __future__ import annotations
-
 from typing import Annotated, Self
 
 from pydantic import model_validator

@@ -25,8 +25,7 @@ class Container(NamedTuple):
 
     def amounts(self, side: Literal["requests", "limits"]) -> Amounts:
         """Its requests or limits as written, leaving out what is no quantity."""
-        written = mapping(self.fields, "resources", side)
-        return {name: amount for name, value in written.items() if (amount := Quantity.maybe(value)) is not None}
+        return _amounts(mapping(self.fields, "resources", side))
 
     @property
     def requests(self) -> Amounts:
@@ -90,10 +89,13 @@ class Pod:
                 running, starting = _sum(running, container.requests), _sum(starting, container.requests)
             else:
                 peak = _largest(peak, _sum(starting, container.requests))
-        whole_pod = Container(("spec", "resources"), self.spec)
-        total = whole_pod.amounts("limits") | _largest(running, peak) | whole_pod.amounts("requests")
-        overhead = Container(("spec", "overhead"), {"resources": {"requests": self.spec.get("overhead")}})
-        return {name: amount for name, amount in _sum(total, overhead.requests).items() if amount}
+        total = _largest(running, peak)
+        if "resources" in self.spec:
+            whole_pod = Container(("spec", "resources"), self.spec)
+            total = whole_pod.amounts("limits") | total | whole_pod.amounts("requests")
+        if "overhead" in self.spec:
+            total = _sum(total, _amounts(mapping(self.spec, "overhead")))
+        return {name: amount for name, amount in total.items() if amount}
 
     def at_request(self, resource: str) -> Place:
         """Where the largest request for a resource was written."""
@@ -106,6 +108,10 @@ class Pod:
     def images(self) -> Iterator[tuple[str, KeyPath]]:
         """Each image that is known, with its path in the pod."""
         return ((image, (*each.path, "image")) for each in self.containers if (image := text(each.fields, "image")))
+
+
+def _amounts(written: Json) -> Amounts:
+    return {name: amount for name, value in written.items() if (amount := Quantity.maybe(value)) is not None}
 
 
 def _sum(left: Amounts, right: Amounts) -> Amounts:

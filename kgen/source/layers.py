@@ -33,11 +33,11 @@ class Source:
     def origin(self, path: KeyPath) -> tuple[Layer, KeyPath]:
         """The file that wrote most of `path`, and the path there, which differs where `defaults` gave the value."""
         layers = next(([self.layers[part.layer]] for part in path if isinstance(part, PatchKey)), self.layers[::-1])
-        layer = max(layers, key=lambda layer: layer.document.depth(path))
+        depth, layer = _deepest(layers, path)
         if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps":
             default = (*path[:2], "defaults", *path[4:])
-            other = max(layers, key=lambda layer: layer.document.depth(default))
-            if other.document.depth(default) - 3 > max(layer.document.depth(path) - 4, 0):
+            default_depth, other = _deepest(layers, default)
+            if default_depth - 3 > max(depth - 4, 0):
                 return other, default
         return layer, path
 
@@ -92,6 +92,12 @@ class Source:
         else:
             return documents[0]
         raise Invalid(*self.problems, problem)
+
+
+def _deepest(layers: list[Layer], path: KeyPath) -> tuple[int, Layer]:
+    """The first of the layers that have most of `path`, and how much."""
+    depths = [layer.document.depth(path) for layer in layers]
+    return max(depths), layers[depths.index(max(depths))]
 
 
 def _beside(file: Path, relative: str) -> Path:

@@ -23,7 +23,8 @@ inferenceServices: {new: {namespace: a, mode: standard, predictor: {image: "i:1"
 # Renders once to load everything, then for each line of input forks a render that kills itself at its Nth change.
 KILLER = """
 import os, signal, sys
-from kgen.cli import app
+from kgen.cli import application
+app = application()
 
 def render(*options):
     app(["render", *options], standalone_mode=False)
@@ -109,7 +110,8 @@ def test_a_write_that_fails_half_way_changes_nothing(change):
 # root may write anywhere, so the render runs as another user once kgen is loaded.
 UNPRIVILEGED = """
 import os
-from kgen.cli import app
+from kgen.cli import application
+app = application()
 app(["render", "--check"], standalone_mode=False)
 if os.geteuid() == 0:
     os.setuid(65534)

@@ -40,9 +40,9 @@ class Project:
 
     def run(self, *args, input=None):
         """Run kgen. The result has exit_code, stdout, stderr and output; an exception reaches the test."""
-        from kgen.cli import app
+        from kgen.cli import application
 
-        return CliRunner().invoke(app, [str(arg) for arg in args], input=input, catch_exceptions=False)
+        return CliRunner().invoke(application(), [str(arg) for arg in args], input=input, catch_exceptions=False)
 
     def findings(self, *args):
         """The list of findings that `kgen check --format json` prints."""

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 import typer
 
-from kgen.cli import app
+from kgen.cli import application
 from tests.support import ROOT
 
 
@@ -16,7 +16,7 @@ def commands(group, words=()):
         yield from commands(command, (*words, name)) if hasattr(command, "commands") else [(*words, name)]
 
 
-@pytest.mark.parametrize("words", list(commands(typer.main.get_command(app))), ids=" ".join)
+@pytest.mark.parametrize("words", list(commands(typer.main.get_command(application()))), ids=" ".join)
 def test_each_help_has_an_example_with_real_options(project, words):
     help = " ".join(project.run(*words, "--help").stdout.split())
     example = re.search(rf"Example: (?:.*? \| )?kgen {' '.join(words)}(.*?) (?:Arguments|Options):", help)

@@ -63,8 +63,11 @@ class PythonStep(Kind):
         if step.requirements:
             at = self.at / "requirements"
             reader.file(str(self.files.path(step.requirements, at)), at)
-        for index, line in enumerate(step.packages):
-            reader.line(line, self.at / "packages" / index, str(self.files.path(".", self.at / "packages")))
+        if step.packages:
+            at = self.at / "packages"
+            folder = str(self.files.path(".", at))
+            for index, line in enumerate(step.packages):
+                reader.line(line, at / index, folder)
         version = _PYTHON_IMAGE.match(image)
         written = reader.result(self.at)._replace(
             torch=step.torch,
