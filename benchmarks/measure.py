@@ -1,5 +1,6 @@
 """Time whole commands, in turns, and print the results."""
 
+import glob
 import os
 import shlex
 import shutil
@@ -23,7 +24,7 @@ class Failed(Exception):
 class Command(NamedTuple):
     label: str
     argv: Sequence[object]
-    output: Path | None = None  # a folder that is removed before each run, outside the timing
+    output: Path | None = None  # a folder, or a pattern of some, to remove before each run, outside the timing
     cwd: Path | None = None
     status: int = 0  # the exit status that it must give
 
@@ -39,8 +40,8 @@ def render(label, folder):
 
 
 def once(command):
-    if command.output and command.output.exists():
-        shutil.rmtree(command.output)
+    for folder in glob.glob(str(command.output)) if command.output else ():
+        shutil.rmtree(folder)
     argv = [str(arg) for arg in command.argv]
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile() as log:

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from kgen.cli.console import say
+from kgen.source.discovery import all_environments
 from kgen.source.files import display, work_tree
 
 
@@ -21,8 +22,10 @@ class Workflow(StrEnum):
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="Where to make it.")] = Path(),
-    name: Annotated[str | None, typer.Option(help="The environment's name. By default dev.")] = None,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to make it.")] = Path(),
+    name: Annotated[
+        str | None, typer.Option(help="The environment to add. By default dev, if there is none yet.")
+    ] = None,
     workflow: Annotated[Workflow | None, typer.Option(help="Add a job that checks and diffs pull requests.")] = None,
 ) -> None:
     """Start a repository with an environment that renders at once. It asks questions only on a terminal.
@@ -31,12 +34,21 @@ def init(
     """
     from kgen.scaffold import create, new_repository
 
+    default = None if all_environments(folder) else "dev"
     if sys.stdin.isatty() and sys.stdout.isatty():
-        name = name or typer.prompt("Name of the environment", "dev")
+        name = name or (default and typer.prompt("Name of the environment", default))
         workflow = workflow or typer.prompt("Pull-request workflow (none, github or gitlab)", "none", type=Workflow)
-    name = name or "dev"
-    for path in create(folder, new_repository(name, workflow)):
-        say(f"created {display(folder / path)}")
+    name = name or default
+    done = create(folder, new_repository(name, workflow))
+    for path, verb in done.items():
+        say(f"{verb} {display(folder / path)}")
+    if name:
+        _say_next_steps(folder, name)
+    elif not done:
+        say("nothing to add: --name adds an environment, and --workflow a job for pull requests")
+
+
+def _say_next_steps(folder: Path, name: str) -> None:
     steps = {
         f"cd {shlex.quote(str(folder))}": "" if folder == Path() else "enter the repository",
         "git init": "" if work_tree(folder) else "the output is meant to be committed",

@@ -49,10 +49,10 @@ def environments_in(parent: Path) -> list[Environment]:
     return [Environment.at(file) for folder in folders if (file := config_file(folder))]
 
 
-def all_environments() -> list[Environment]:
-    """Every environment under environments/ or env/; failing that, the current folder if it is one."""
-    found = [environment for parent in _PARENTS for environment in environments_in(Path(parent))]
-    here = None if found else config_file(Path())
+def all_environments(root: Path = Path()) -> list[Environment]:
+    """Every environment under environments/ or env/; failing that, `root` itself if it is one."""
+    found = [environment for parent in _PARENTS for environment in environments_in(root / parent)]
+    here = None if found else config_file(root)
     return _unique([Environment.at(here)] if here else found)
 
 

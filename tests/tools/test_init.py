@@ -30,10 +30,20 @@ def test_the_workflow_comes_on_request(project, forge, path):
 
 def test_nothing_is_overwritten(project):
     file = project.env("namespace: mine", "dev") / "kgen.yaml"
-    assert project.run("init").exit_code == 2
+    assert project.run("init", "--name", "dev").exit_code == 2
     assert "mine" in file.read_text()
     assert not (project.root / "schemas").exists()
     assert project.run("init", "--name", "../up").exit_code == 2
+
+
+def test_a_repository_with_environments_gets_the_workflow_and_a_fresh_schema_alone(project):
+    project.env("", "prod")
+    schema = project.write("schemas/kgen.schema.json", "{}")
+    said = project.run("init", "--workflow", "gitlab").stdout
+    assert said == "updated schemas/kgen.schema.json\ncreated .gitlab-ci.yml\n"
+    assert schema.read_bytes() == (ROOT / "schemas/kgen.schema.json").read_bytes()
+    assert not (project.root / "environments/dev").exists()
+    assert "nothing to add" in project.run("init").stdout
 
 
 def test_a_terminal_gets_questions(project):
