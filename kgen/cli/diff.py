@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -20,7 +19,6 @@ from kgen.source.discovery import find
 if TYPE_CHECKING:
     from kgen.diffing.changes import Diff
 
-_PATIENCE = 0.5  # seconds of reading before progress shows
 _CLEAR = "\r\x1b[K"
 
 
@@ -86,14 +84,14 @@ def _progress() -> Iterator[Callable[[str], None] | None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
-    start, width = time.monotonic() + _PATIENCE, shutil.get_terminal_size().columns - 1
+    reading, width = True, shutil.get_terminal_size().columns - 1
 
     def show(line: str) -> None:
-        if time.monotonic() > start:
+        if reading:  # after a failure, other reads may still be under way
             write(_CLEAR + printable(line)[:width], err=True)
 
     try:
         yield show
     finally:
-        start = float("inf")
+        reading = False
         write(_CLEAR, err=True)

@@ -70,6 +70,7 @@ class Cluster:
     @cached_property
     def groups(self) -> dict[str, builtins.list[str]]:
         """Each API group's versions, the preferred one first. The core group is ""."""
+        self._progress(f"connecting to {self.server}")
         listed = self._expect("APIGroupList", "discover the API", "/apis")
         groups = {"": ["v1"]}
         for _, group in entries(listed, "groups"):
@@ -79,6 +80,8 @@ class Cluster:
 
     def resource(self, group: str, kind: str, version: str = "") -> Resource | None:
         """The kind at `version` if that is served, else at the best one that is. None if the cluster lacks it."""
+        if exact := self._served.get((group, version), {}).get(kind):
+            return exact
         versions = sorted(self.groups.get(group, ()), key=lambda each: each != version)
         return next(filter(None, (self._kinds(group, each).get(kind) for each in versions)), None)
 

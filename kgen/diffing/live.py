@@ -11,6 +11,7 @@ from kgen.diffing.changes import Level
 from kgen.diffing.ownership import APPLIERS, holds, live_differences
 from kgen.diffing.pairs import Pair, pruned
 from kgen.diffing.spellings import KUEUE
+from kgen.diffing.stamps import KUSTOMIZATION, Stamps
 from kgen.findings import KgenError
 from kgen.model.config import Config
 from kgen.objects import Identity, Json, Object, dig, entries, sequence, text
@@ -27,7 +28,7 @@ OWN_KINDS = frozenset(
 # Many, or given a Service's labels with no sign of their parent.
 _NEVER_SYNCED = frozenset({("", "Event"), ("events.k8s.io", "Event"), ("", "Endpoints"), (KUEUE, "Workload")})
 # They carry the owner's labels, but are applied by hand from gitops/.
-_CONTROLLERS = frozenset({("argoproj.io", "Application"), ("kustomize.toolkit.fluxcd.io", "Kustomization")})
+_CONTROLLERS = frozenset({("argoproj.io", "Application"), KUSTOMIZATION})
 _CRD = "CustomResourceDefinition"
 
 
@@ -45,6 +46,7 @@ class Live:
         destination = gitops and gitops.destination and gitops.destination.namespace
         self._home = (self.tool == "argocd" and (destination or config.namespace)) or cluster.namespace
         self._unread: list[Resource] = []
+        self._stamps = Stamps(cluster, self.notes)
         self._read(wanted)
 
     def resource(self, obj: Object) -> Resource | None:
@@ -53,7 +55,8 @@ class Live:
     def identity(self, obj: Object) -> Identity:
         """With the namespace that the object will be in."""
         if resource := self.resource(obj):
-            return obj.identity._replace(namespace=(obj.namespace or self._home) if resource.namespaced else "")
+            namespace = (obj.namespace or self._home) if resource.namespaced else ""
+            return Identity(resource.group, resource.kind, namespace, obj.name)
         return obj.identity
 
     def pairs(self, objects: Sequence[Object], notes: list[str]) -> list[Pair]:
@@ -65,7 +68,8 @@ class Live:
         for obj in objects:
             identity, resource = self.identity(obj), self.resource(obj)
             live = self.objects.get(identity)
-            pairs.append(pair := Pair(identity, live, obj, live_differences(live, obj, self.tool) if live else ()))
+            fields = live_differences(live, self._stamps.on(obj, live), self.tool) if live else []
+            pairs.append(pair := Pair(identity, live, obj, fields))
             if pair.kind not in coming and (not resource or resource.api_version != obj.api_version):
                 served = (
                     f"serves it as {resource.api_version}: check the versions under `cluster`"

@@ -14,12 +14,13 @@ from kgen.diffing.compare import Field, differences
 from kgen.diffing.defaults import ABSENT
 from kgen.diffing.normal import LAST_APPLIED, MARKS, Items, normalise, plain
 from kgen.diffing.spellings import ALIASES
+from kgen.diffing.stamps import ARGOCD
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.rendering.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_WAVE
 
 _FLUX = "kustomize-controller"
-_MANAGERS = {"argocd": ("argocd-controller",), "flux": (_FLUX,)}
-APPLIERS = ("argocd-controller", _FLUX, "kubectl", "kubectl-client-side-apply")
+_MANAGERS = {"argocd": (ARGOCD,), "flux": (_FLUX,)}
+APPLIERS = (ARGOCD, _FLUX, "kubectl", "kubectl-client-side-apply")
 _OWNED = (("labels", names.ENVIRONMENT_LABEL),)
 _SHARED = (("annotations", SYNC_WAVE), ("annotations", FLUX_PRUNE))
 _ATOMIC = ("nodeSelector", "nodeLabels")  # for when managedFields were stripped

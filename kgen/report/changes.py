@@ -10,11 +10,14 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Any
 
-from kgen.diffing.changes import ACTIONS, Change, Total
+from kgen.diffing.changes import ACTIONS, Change, Level, Total
 from kgen.diffing.compare import Field
 from kgen.findings import Location
+from kgen.quantity import Quantity
 
-TOTALS_HEAD = ("total", "of", "GPUs", "cpu", "memory")
+TOTALS_HEAD = ("where", "total", "GPUs", "cpu", "memory")
+LEVELS = {Level.BLOCKS: "blocks the sync", Level.BREAKS: "breaks", Level.DISRUPTS: "disrupts", Level.INFORMS: "note"}
+_UNITS = ((1, ""), (1, ""), (2**30, "Gi"))  # of GPUs, cpu and memory
 _WIDTH = 200
 _SHORT = 100  # two values that together are this short share a line
 _LINES = 40
@@ -53,10 +56,16 @@ def field_lines(field: Field) -> Iterator[tuple[str, str]]:
 
 
 def total_cells(total: Total) -> tuple[str, ...]:
-    amounts = (
-        f"{old}" if old == new else f"{old} -> {new}" for old, new in zip(total.before, total.after, strict=True)
-    )
-    return f"{total.scope} {total.name}", total.measure, *amounts
+    return f"{total.scope} {total.name}", total.measure, *map(_amounts, total.before, total.after, _UNITS)
+
+
+def _amounts(old: Quantity, new: Quantity, unit: tuple[int, str]) -> str:
+    """Both in one unit, so that they compare at a glance; exactly, where rounding would hide the change."""
+    size, suffix = unit
+    before, after = (f"{float(each) / size:,.3f}".rstrip("0").rstrip(".") + suffix for each in (old, new))
+    if old == new:
+        return before
+    return f"{old} -> {new}" if before == after else f"{before} -> {after}"
 
 
 def _value(value: Any) -> str:

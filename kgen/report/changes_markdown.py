@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from kgen.diffing.changes import Change, Diff, Impact, Level
-from kgen.report.changes import TOTALS_HEAD, field_lines, place, summary, total_cells
+from kgen.diffing.changes import Change, Diff, Impact
+from kgen.report.changes import LEVELS, TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import printable
 from kgen.words import counted, listing
 
@@ -18,7 +18,6 @@ LIMIT = 65_536  # GitHub's, in characters. Counting bytes keeps under it however
 _RESERVE = 600  # for the sections' frames and for saying what is left out
 _LONGEST = 1_000
 _LINES = 120
-_LEVELS = {Level.BLOCKS: "Blocks the sync", Level.BREAKS: "Breaks", Level.DISRUPTS: "Disrupts", Level.INFORMS: "Note"}
 # Besides Markdown's own: what GitHub and GitLab turn into mentions, links to issues, emoji and formulas.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>|&~@#!$%^:]|www\.")
 
@@ -90,9 +89,10 @@ def _impacts(changes: list[tuple[Diff, Change]], several: bool) -> Iterator[str]
     for diff, change in changes:
         for impact in change.impacts:
             objects[impact, diff.environment].append(change)
-    for (impact, environment), group in sorted(objects.items(), key=lambda each: each[0][0].level):
+    for (impact, environment), group in sorted(objects.items(), key=lambda item: item[0][0].level):
         where = f" in {_code(environment)}" if several else ""
-        yield f"- **{_LEVELS[impact.level]}:** {_names(group)}{where}: {_prose(impact.text)}\n"
+        each = "each of " if len(group) > 1 else ""
+        yield f"- **{LEVELS[impact.level].capitalize()}:** {each}{_names(group)}{where}: {_prose(impact.text)}\n"
 
 
 def _groups(changes: list[tuple[Diff, Change]]) -> list[list[tuple[Diff, Change]]]:
@@ -147,7 +147,8 @@ def _row(cells: tuple[str, ...]) -> str:
 def _prose(text: str) -> str:
     """Words that could mean anything to Markdown go into code, where they mean nothing. So does `quoted code`."""
     parts = re.split(r"`([^`]+)`", _cut(text))
-    return " ".join(filter(None, (_code(part) if n % 2 else _words(part) for n, part in enumerate(parts))))
+    pieces = filter(None, (_code(part) if n % 2 else _words(part) for n, part in enumerate(parts)))
+    return "".join(piece if piece[0] in ",;" else f" {piece}" for piece in pieces).lstrip(" ")
 
 
 def _words(text: str) -> str:

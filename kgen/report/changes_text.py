@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from kgen.diffing.changes import Change, Diff, Level, Total
-from kgen.report.changes import TOTALS_HEAD, field_lines, place, summary, total_cells
+from kgen.report.changes import LEVELS, TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import paint, printable
 
 _ACTIONS = {"create": "green", "update": "yellow", "replace": "magenta", "delete": "red"}
 _SIGNS = {"+": "green", "-": "red", "~": "yellow", " ": "dim"}
-_LEVELS = {Level.BLOCKS: ("bold", "red"), Level.BREAKS: ("bold", "red"), Level.DISRUPTS: ("yellow",)}
+_STYLES = {Level.BLOCKS: ("bold", "red"), Level.BREAKS: ("bold", "red"), Level.DISRUPTS: ("yellow",)}
 
 
 def diffs_as_text(diffs: Sequence[Diff], *, colour: bool = False) -> str:
@@ -19,8 +19,7 @@ def diffs_as_text(diffs: Sequence[Diff], *, colour: bool = False) -> str:
 
 def _environment(diff: Diff, colour: bool) -> Iterator[str]:
     yield paint(f"{diff.environment}, against {diff.against}: {summary(diff.changes)}", "bold", colour=colour)
-    for change in diff.changes:
-        yield from _change(change, colour)
+    yield from _changes(diff.changes, colour)
     if diff.totals:
         yield from _totals(diff.totals, colour)
     if diff.drift:
@@ -28,11 +27,19 @@ def _environment(diff: Diff, colour: bool) -> Iterator[str]:
         yield paint(
             f"drift that was there already, which a sync also undoes: {summary(diff.drift)}", "bold", colour=colour
         )
-        for change in diff.drift:
-            yield from _change(change, colour)
+        yield from _changes(diff.drift, colour)
     if diff.notes and diff.differs:
         yield ""
     yield from (f"{paint('note:', 'bold', 'cyan', colour=colour)} {printable(note)}" for note in diff.notes)
+
+
+def _changes(changes: Sequence[Change], colour: bool) -> Iterator[str]:
+    """Changes of one line each stand together."""
+    after_one_line = False
+    for change in changes:
+        lines = list(_change(change, colour))
+        yield from lines if after_one_line and len(lines) == 1 else ("", *lines)
+        after_one_line = len(lines) == 1
 
 
 def _change(change: Change, colour: bool) -> Iterator[str]:
@@ -40,10 +47,9 @@ def _change(change: Change, colour: bool) -> Iterator[str]:
         return f"  {paint(where, 'blue', colour=colour)}" if where else ""
 
     action = paint(change.action, "bold", _ACTIONS[change.action], colour=colour)
-    yield ""
     yield f"{action} {paint(str(change.identity), 'bold', colour=colour)}{at(place(change.location))}"
     for impact in change.impacts:
-        yield f"  {paint(f'! {impact.text}', *_LEVELS.get(impact.level, ()), colour=colour)}"
+        yield f"  {paint(f'{LEVELS[impact.level]}: {impact.text}', *_STYLES.get(impact.level, ()), colour=colour)}"
     for field in change.fields:
         where = "" if place(field.location) == place(change.location) else place(field.location)
         for sign, line in field_lines(field):

@@ -33,7 +33,7 @@ def test_discovery_get_and_a_list_in_pages(cluster, monkeypatch):
         assert [each["kind"] for each in reader.list(resource)] == ["Namespace"] * 4
         assert reader.get(resource, "default")["metadata"]["name"] == "default"
         assert reader.get(resource, "absent") is None
-    assert told == ["reading namespaces", "reading namespaces (3 so far)"]
+    assert told == [f"connecting to {cluster.url}", "reading namespaces", "reading namespaces (3 so far)"]
 
 
 def test_a_credential_plugin(cluster, monkeypatch):

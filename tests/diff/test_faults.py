@@ -146,8 +146,8 @@ def test_a_reply_that_stalls(live, monkeypatch, drips):
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
-def test_a_terminal_gets_progress_and_unless_refused_colour(live, proxy, no_colour):
-    proxy.fault = lambda request: time.sleep(0.6) if request.path == "/apis" else None
+def test_a_terminal_gets_progress_and_unless_refused_colour(live, no_colour):
+    live.sync()
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_colour}
     with subprocess.Popen([sys.executable, "-m", "kgen", "diff"], stdout=theirs, stderr=theirs, env=environment):

@@ -111,11 +111,9 @@ def test_a_flag_that_someone_elses_service_needs(live):
     live.sync()
     theirs = live.object("InferenceService", "web") | {"metadata": {"name": "theirs"}}
     live.replace(', taints: ["gpu=yes:NoSchedule"]')
-    assert "needed" not in live.impact("ConfigMap")
+    assert "switched off" not in live.impact("ConfigMap")
     live.cluster.apply(theirs)
-    assert "podspec-tolerations is switched off, but is needed by InferenceService default/theirs:" in live.impact(
-        "ConfigMap"
-    )
+    assert re.search("podspec-tolerations is switched off, .* 1 service: default/theirs\n", live.impact("ConfigMap"))
 
 
 @pytest.mark.parametrize(
@@ -138,8 +136,9 @@ def test_keys_that_a_first_sync_erases(live, install, tool, style, erased):
 
 def test_the_advised_step_keeps_the_keys(live):
     live.cluster.kubectl("apply", "-f", "-", input=INSTALLED)
-    read, write = re.search("`kubectl (.*) \\| kubectl (.*)`", live.impact("ConfigMap")).groups()
-    live.cluster.kubectl(*write.split(), input=live.cluster.kubectl(*read.split()).stdout)
+    output = ""
+    for command in re.findall("kubectl ([^`|]+)", live.impact("ConfigMap")):
+        output = live.cluster.kubectl(*command.split(), input=output).stdout
     assert "erase" not in live.impact("ConfigMap")
     live.sync("argocd-ssa")
     assert "theirs" in live.cluster.get(FEATURES)["data"]

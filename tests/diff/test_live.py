@@ -9,6 +9,12 @@ from tests.support.syncs import STYLES, edit, sync
 SERVICE = "update InferenceService/web"
 GPU_QUOTA = "spec.resourceGroups[0].flavors[v100].resources[nvidia.com/gpu].nominalQuota"
 READ = ["get", "list"]
+INSTANCE = "app.kubernetes.io/instance"
+FLUX = {
+    "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+    "kind": "Kustomization",
+    "metadata": {"name": "demo", "namespace": "flux-system"},
+}
 MANIFESTS = """
 apiVersion: apps/v1
 kind: Deployment
@@ -137,6 +143,48 @@ def test_hand_edits_show_exactly_when_a_sync_undoes_them(live, style):
     undone = {"minReplicas", "maxReplicas", "tolerations[extra]"} | (set() if stays else {"nodeSelector.zone"})
     assert shown == {f"spec.predictor.{field}" for field in undone}
     assert live.changes() == {}
+
+
+@pytest.mark.parametrize("flags", [[], ["--server-side"]])
+@pytest.mark.parametrize(
+    ("tracking", "written", "synced", "shown"),
+    [
+        ("", "", "app", False),
+        ("", "mine", "app", False),  # Argo CD overwrites it
+        ("app", "", "app", False),
+        ("a" * 62 + "-long", "", "a" * 62, False),
+        ("app", "", "mine", True),
+        ("app", "mine", "app", True),
+    ],
+)
+def test_the_instance_label_is_quiet_only_as_argo_cds_mark(live, flags, tracking, written, synced, shown):
+    live.project.env(f"queues: {{q: {{namespaces: all, labels: {{{written and f'{INSTANCE}: {written}'}}}}}}}")
+    queue = live.object("ClusterQueue", "q")
+    queue["metadata"]["labels"][INSTANCE] = synced
+    if tracking:
+        queue["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"] = f"{tracking}:kueue/ClusterQueue:/q"
+    live.cluster.kubectl("apply", *flags, "--field-manager=argocd-controller", "-f", "-", input=json.dumps(queue))
+    expected = {f"metadata.labels.{INSTANCE}": (synced, written or None)}
+    assert live.changes() == ({"update ClusterQueue/q": expected} if shown else {})
+
+
+def test_the_common_metadata_of_a_flux_kustomization_is_quiet(live, monkeypatch):
+    common = {"labels": {"tier": "common", "cost": "ml"}, "annotations": {"contact": "ml"}}
+    spec = {"interval": "1m", "prune": True, "sourceRef": {"kind": "GitRepository", "name": "r"}}
+    live.cluster.namespace("flux-system")
+    live.cluster.apply(FLUX | {"spec": spec | {"commonMetadata": common}})
+    objects = live.objects()
+    for metadata in (obj["metadata"] for obj in objects):
+        metadata |= {part: metadata.get(part, {}) | common[part] for part in common}
+    sync(live.cluster, objects, "flux")
+    assert live.changes() == {}
+    groups = ["", "kueue.x-k8s.io", "serving.kserve.io"]
+    narrow = live.cluster.account("narrow", [{"apiGroups": groups, "resources": ["*"], "verbs": READ}])
+    with monkeypatch.context() as patch:
+        patch.setenv("KUBECONFIG", str(narrow))
+        assert "commonMetadata shows as removed" in live.notes()
+    live.cluster.apply(FLUX | {"spec": spec | {"commonMetadata": {"labels": common["labels"]}}})
+    assert live.changes()[SERVICE] == {"metadata.annotations.contact": ("ml", None)}
 
 
 def test_flux_also_undoes_what_kubectl_added(live):

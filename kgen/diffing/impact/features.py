@@ -10,10 +10,10 @@ from kgen.diffing.live import Live
 from kgen.diffing.ownership import Applier
 from kgen.diffing.pairs import Pair
 from kgen.model.cluster import Cluster
-from kgen.objects import Json, Object, dig, mapping, sequence, text
+from kgen.objects import Identity, Json, Object, dig, mapping, sequence, text
 from kgen.pods.knative import needs
 from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
-from kgen.words import listing
+from kgen.words import counted, listing
 
 _FLAGS_AT = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
 
@@ -27,14 +27,14 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
     stored = live.objects.get(pair.identity) if live else None
     if erased := sorted(key for key, value in changed.items() if value is None):
         if stored and live and not Applier(stored, True, live.tool).synced:
-            step = next((line.strip() for line in pair.after.comment.splitlines() if line.startswith("  kubectl")), "")
+            steps = [f"`{line.strip()}`" for line in pair.after.comment.splitlines() if line.startswith("  kubectl")]
             pair.say(
                 Level.BREAKS,
                 f"this sync would erase keys that kgen did not set: {listing(erased)}. "
-                f"To keep them, first run `{step}`",
+                f"To keep them, first run {', then '.join(steps)}",
             )
         else:
-            pair.say(Level.INFORMS, f"this sync erases the keys {listing(erased)}")
+            pair.say(Level.INFORMS, f"this sync erases {listing(erased)}")
     was, version = mapping(pair.before, *at), cluster.knative.version
     needing: dict[str, set[str]] = defaultdict(set)
     lowered = {key: value for key, value in changed.items() if str(value).lower() != "enabled"}
@@ -47,8 +47,8 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
     for key, services in sorted(needing.items()):
         pair.say(
             Level.BREAKS,
-            f"{key} is switched off, but is needed by {listing(sorted(services))}: "
-            "Knative will refuse their next revision",
+            f"{key} is switched off, so Knative will refuse the next revision of "
+            f"{counted(len(services), 'service')}: {listing(sorted(services))}",
         )
 
 
@@ -63,13 +63,17 @@ def _changed_flags(pair: Pair, at: tuple[str, ...]) -> Iterator[tuple[str, str |
 def _services(pairs: Sequence[Pair], live: Live | None) -> Iterator[tuple[str, Object]]:
     """Every service that there will be after the sync, with a name for it."""
     ours = {pair.identity for pair in pairs}
-    yield from ((str(pair.identity), pair.after) for pair in pairs if pair.after and is_service(pair.after))
+    yield from ((_name(pair.identity), pair.after) for pair in pairs if pair.after and is_service(pair.after))
     for body in live.everyones(GROUP, "InferenceService") if live else ():
         if (service := Object(body, {(): ()})).identity not in ours:
-            yield str(service.identity), service
+            yield _name(service.identity), service
     for body in live.everyones("serving.knative.dev", "Service") if live else ():
         if not sequence(body, "metadata", "ownerReferences"):
-            yield f"Knative {Object(body, {}).identity}", Object(_as_predictor(body), {(): ()})
+            yield f"{_name(Object(body, {}).identity)} (a Knative Service)", Object(_as_predictor(body), {(): ()})
+
+
+def _name(identity: Identity) -> str:
+    return f"{identity.namespace}/{identity.name}".removeprefix("/")
 
 
 def _as_predictor(knative_service: Json) -> Json:
