@@ -59,8 +59,8 @@ def lock(
     raise typer.Exit(status)
 
 
-def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock]:
-    """An upgrade may replace a lock that is damaged, but never a later kgen's."""
+def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock | None]:
+    """An upgrade may replace a lock that is damaged, which is None here, but never a later kgen's."""
     from kgen import lockfile
     from kgen.checking.locked.needs import Needs
     from kgen.checking.rules.build import references_are_valid
@@ -72,17 +72,18 @@ def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock]:
         show_findings(resolve(invalid_references, build.source))
         raise typer.Exit(1)
     try:
-        old = lockfile.load(build.source)
+        old = lockfile.load(build.source) or Lock({}, {})
     except Invalid as invalid:
         if not upgrade or invalid.problems[0].code != "lock/unreadable":
             raise
         old = None
-    return Needs(build.scene), old or Lock({}, {})
+    return Needs(build.scene), old
 
 
-def _report_staleness(build: Build, needs: Needs, old: Lock) -> int:
+def _report_staleness(build: Build, needs: Needs, old: Lock | None) -> int:
     from kgen.lockfile import path_of
 
+    assert old
     lines, name = needs.staleness(old), display(path_of(build.environment))
     say(f"{name} is stale: run `kgen lock`" if lines else f"{name} is up to date")
     for line in lines:
@@ -90,14 +91,16 @@ def _report_staleness(build: Build, needs: Needs, old: Lock) -> int:
     return int(bool(lines))
 
 
-def _refresh(asker: Asker, build: Build, needs: Needs, old: Lock, *, upgrade: bool) -> int:
+def _refresh(asker: Asker, build: Build, needs: Needs, old: Lock | None, *, upgrade: bool) -> int:
     from kgen.lock import NoSuchImage
-    from kgen.lock.refresh import save
+    from kgen.lock.save import save
     from kgen.lockfile import path_of
+    from kgen.lockfile.entries import Lock
 
     path = path_of(build.environment)
-    new, failed = asker.refresh(needs, old, upgrade=upgrade)
-    changed = (not failed or new != old) and save(path, new)
+    new, failed = asker.refresh(needs, old or Lock({}, {}), upgrade=upgrade)
+    # A damaged lock can still be mended by hand, so only a whole new one replaces it.
+    changed = (not failed or (old is not None and new != old)) and save(path, new)
     for what, at, failure in failed:
         complain(f"cannot lock {what} ({build.locate(at)}): {failure}", failure.help)
     content = f"{counted(len(new.images), 'image')}, {counted(len(new.packages), 'set')} of packages"

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -19,9 +18,7 @@ from kgen.lock.once import Once
 from kgen.lock.registry import Registries
 from kgen.lock.resolve import resolve
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
-from kgen.lockfile.text import spell
 from kgen.references import Reference
-from kgen.source.files import display
 from kgen.words import listing
 
 K = TypeVar("K")
@@ -121,23 +118,3 @@ def asking(progress: Progress) -> Iterator[Asker]:
             yield Asker(http, Path(scratch), progress)
     finally:
         http.close()
-
-
-def save(path: Path, lock: Lock) -> bool:
-    """Replace the file in one step, and say whether it changed. A symlink is replaced, never written through."""
-    content, staged = spell(lock).encode(), path.with_name(f".{path.name}.new")
-    try:
-        if path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == content:
-            return False
-        staged.unlink(missing_ok=True)
-        with staged.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
-    except OSError as cause:
-        raise KgenError(f"cannot write {display(path)}: {cause.strerror or cause}", "it was left as it was") from cause
-    finally:
-        with suppress(OSError):
-            staged.unlink()
-    return True

@@ -12,12 +12,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from kgen.lock import Failure
+from kgen.lock import Failure, uv_messages
 from kgen.lock.index import File, Indexes
 from kgen.lock.placeholders import Placeholders
 from kgen.lock.sources import Sources
 from kgen.lock.target import Target
-from kgen.lock.uv import Chosen, NoSolution, Uv
+from kgen.lock.uv import Uv
+from kgen.lock.uv_messages import Chosen, NoSolution
 from kgen.lockfile.entries import Package, Request, Resolution, Unavailable
 from kgen.rendering.pipelines.packages.torch import CPU_INDEX
 
@@ -56,6 +57,7 @@ class _Resolver:
         self.placeholders = Placeholders(folder / "sources")
         self.wanted = {line: each for line in request.requirements if target.meets((each := Requirement(line)).marker)}
         self.roots = {str(canonicalize_name(each.name)) for each in self.wanted.values()}
+        self.direct = {each.name for each in self.wanted.values() if each.url}
         # A repository or an archive at a URL says what it needs only when it is built.
         self.at_urls = [each.name for each in self.wanted.values() if each.url and not _wheel_at(each.url)]
 
@@ -71,11 +73,14 @@ class _Resolver:
         constraints = [self.sources.fill(line) for line in self.request.constraints]
         for _ in range(_ROUNDS):
             try:
-                chosen = self.uv.compile(requirements, constraints, self.at_urls, options)
+                solution = self.uv.compile(requirements, constraints, self.at_urls, options)
             except NoSolution as none:
-                if not self.placeholders.add(file for name in none.want_building for file in self._to_build(name)):
+                # uv takes a refusal or a broken page for a missing package. Reading the pages raises Failure for those.
+                archives = _in_parallel(self._to_build, sorted((self.roots | none.packages) - self.direct))
+                if not self.placeholders.add(file for files in archives for file in files):
                     return self._unavailable(none)
             else:
+                chosen = uv_messages.chosen(solution, self.roots - set(self.at_urls))
                 if not self._offer_newer_sources(chosen) and not self._describe_sources(chosen):
                     return self._resolution(chosen)
         raise Failure(f"there was no answer after {_ROUNDS} rounds of source archives", "pin some of the packages")
@@ -83,10 +88,14 @@ class _Resolver:
     def _option(self, option: str, *then: str) -> tuple[str, ...]:
         return then if option in self.request.options else ()
 
-    def _names(self, option: str, name: str) -> bool:
-        """Whether --only-binary or --no-binary covers a package."""
-        lines = (line.removeprefix(option).strip(" '") for line in self.request.options if line.startswith(option))
-        return any(each == ":all:" or canonicalize_name(each) == name for line in lines for each in line.split(","))
+    def _form(self, name: str) -> str:
+        """The last of --only-binary and --no-binary to cover a package, as pip takes them."""
+        form = ""
+        for option, _, value in (line.partition(" ") for line in self.request.options):
+            for each in map(canonicalize_name, value.strip("'").split(",")) if option.endswith("-binary") else ():
+                if each in (":all:", name) or (each, option) == (":none:", form):
+                    form = "" if each == ":none:" else option
+        return form
 
     def _files(self, name: str) -> list[File]:
         return [file for file in self.indexes.files(self.sources, name) if self.target.has_python(file.requires_python)]
@@ -96,8 +105,8 @@ class _Resolver:
 
     def _to_build(self, name: str) -> list[File]:
         """The source archives of the versions that have no wheel for the target."""
-        files = [] if self._names("--only-binary", name) else self._files(name)
-        built = {file.version for file in files if self._fits(file)}
+        files, form = self._files(name), self._form(name)
+        built = {file.version for file in files if self._fits(file) or form == "--only-binary"}
         exact = {each.version for r in self.wanted.values() if r.name == name for each in r.specifier}
         usable = (file for file in files if not file.yanked or str(file.version) in exact)
         return [file for file in usable if not file.tags and file.version not in built]
@@ -121,7 +130,7 @@ class _Resolver:
             files = [file for file in self._files(name) if file.version == Version(chosen.version)]
         archives = [file for file in files if not file.tags]
         wheels = sorted(filter(self._fits, files), key=lambda f: min(self.target.ranks.get(t, 1 << 30) for t in f.tags))
-        if found := [*archives, *wheels] if self._names("--no-binary", name) else [*wheels, *archives, *files]:
+        if found := [*archives, *wheels] if self._form(name) == "--no-binary" else [*wheels, *archives, *files]:
             return found[0]
         raise Failure(f"the index no longer lists {name} {chosen.version}", "run it again")
 
@@ -136,6 +145,8 @@ class _Resolver:
             if file.tags and chosen[name].url and not self._fits(file):
                 reason = f"Its wheel is for {min(map(str, file.tags))}."
                 return Resolution(unavailable=Unavailable(package=name, via=self._via(name, parents), reason=reason))
+            if file.tags and not chosen[name].url and self._form(name) == "--no-binary":
+                return Resolution(unchecked=f"--no-binary covers {name} {file.version}, which has no source archive")
         installs = {name: Package(source=True) for name in self.at_urls}
         for (name, file), size in zip(files.items(), _in_parallel(self.indexes.size, files.values()), strict=True):
             via = () if file.tags else self._via(name, parents)
@@ -143,11 +154,9 @@ class _Resolver:
         return Resolution(installs=installs)
 
     def _unavailable(self, none: NoSolution) -> Resolution:
-        # uv takes a refusal or a broken page for a missing package. Reading the pages raises Failure for those.
-        _in_parallel(self._files, {*self.roots, *none.parents, none.missing} - {"", *self.at_urls})
-        reason = self.sources.for_the_lock(none.proof)
-        if len(reason) > _REASON_CHARACTERS:
-            reason = f"{reason[:_REASON_CHARACTERS].rpartition(' ')[0]} ..."
+        if not none.is_understood(self.roots):
+            raise uv_messages.unknown(none.proof)
+        reason = uv_messages.shortened(self.sources.for_the_lock(none.proof), _REASON_CHARACTERS)
         via = self._via(none.missing, none.parents)
         return Resolution(unavailable=Unavailable(package=none.missing, via=via, reason=reason))
 
