@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kgen import references
 from kgen.model.base import Section
@@ -23,7 +23,8 @@ MACHINES = {
 # These reach rendered/, so a lock that was edited cannot put anything else there.
 Digest = Annotated[str, Field(pattern=f"^(?:{references.DIGEST})$")]
 PackageName = Annotated[str, Field(pattern=r"^[a-z0-9]+(?:-[a-z0-9]+)*$")]
-Version = Annotated[str, Field(pattern=r"^[0-9A-Za-z.+!]*$")]
+Version = Annotated[str, Field(pattern=r"^[0-9][0-9a-z.+!]*$")]
+Architecture = Annotated[str, Field(pattern=r"^[a-z0-9]{1,16}$")]
 PythonVersion = Annotated[str, Field(pattern=r"^3\.[0-9]{1,2}(?:\.[0-9]{1,3})?$")]
 
 
@@ -31,9 +32,15 @@ class LockedImage(Section):
     """What a registry said of a reference."""
 
     digest: Digest | None = None  # none for an image that is built here, and has not been published yet
-    architectures: tuple[str, ...] = ()  # those that it has for Linux
+    architectures: tuple[Architecture, ...] = ()  # those that it has for Linux
     python: PythonVersion | None = None  # its PYTHON_VERSION
     published: bool = True
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.published != bool(self.digest):
+            raise ValueError("it must have either a digest or `published: false`")
+        return self
 
 
 class Request(Section):

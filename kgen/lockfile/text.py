@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
-from kgen.findings import Invalid, Location, dotted, error
+from kgen.findings import At, Invalid, KeyPath, Location, dotted, error
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
 from kgen.model.base import Section
 from kgen.model.types import Arch
 from kgen.objects import Json, text
 from kgen.source.files import display
 from kgen.source.layers import Source
-from kgen.source.parser import parse
-from kgen.source.scalars import keep_text
+from kgen.source.parser import Document, parse
+from kgen.source.scalars import BLANK, keep_text
 
 VERSION = 1
 _HEADER = "# What registries and package indexes said. `kgen lock` writes this file: commit it, and do not edit it.\n"
 _REPAIR = "restore it from git (after a conflict, either side) and run `kgen lock`, or run `kgen lock --upgrade`"
 
 
+def _is_written(value: Any) -> Any:
+    """A resolution that installs nothing is written {}. Nothing at all is left of one that was cut off."""
+    if value is BLANK:
+        raise ValueError("it is empty")
+    return value
+
+
 class _Entry(Section):
     request: Request
-    architectures: dict[Arch, Resolution]
+    architectures: dict[Arch, Annotated[Resolution, BeforeValidator(_is_written)]]
 
 
 class _File(Section):
@@ -41,22 +49,45 @@ def read(source: Source, path: Path) -> Lock:
         documents, problems = parse(source.read(path, Location(name)), name, keep_text)
     except Invalid as invalid:
         documents, problems = [], list(invalid.problems)
+    if documents:
+        _refuse_later_version(documents[0])
     if problems or len(documents) != 1:
         at, cause = (problems[0].at, problems[0].message) if problems else (Location(name), "it must be one YAML map")
-        raise Invalid(error("lock/unreadable", at, f"cannot use {path.name}: {cause}", _REPAIR))
+        raise _unreadable(at, cause)
     document = documents[0]
-    version = text(document.data, "lockVersion")
-    if version.isascii() and version.isdigit() and float(version) > VERSION:
-        message = f"{path.name} has format {version[:20]}, and this kgen reads up to {VERSION}"
-        raise Invalid(error("lock/later-version", document.locate(("lockVersion",)), message, "upgrade kgen"))
     try:
         file = _File.model_validate(document.data)
     except ValidationError as invalid:
-        first = invalid.errors()[0]
-        wrong = {"missing": "is missing", "extra_forbidden": "is no known key"}.get(first["type"], "is not valid")
-        message = f"cannot use {path.name}: {dotted(first['loc']) or 'its content'} {wrong}"
-        raise Invalid(error("lock/unreadable", document.locate(first["loc"]), message, _REPAIR)) from invalid
-    return Lock(file.images, {entry.request: dict(entry.architectures.items()) for entry in file.packages})
+        where, cause = _first_fault(invalid)
+        raise _unreadable(document.locate(where), f"{dotted(where) or 'its content'} {cause}") from invalid
+    packages: dict[Request, dict[str, Resolution]] = {}
+    for index, entry in enumerate(file.packages):
+        if entry.request in packages:
+            raise _unreadable(document.locate(("packages", index)), "this request is written twice")
+        packages[entry.request] = dict(entry.architectures.items())
+    return Lock(file.images, packages)
+
+
+def _refuse_later_version(document: Document) -> None:
+    version = text(document.data, "lockVersion")
+    if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", version) and float(version) > VERSION:
+        message = f"kgen.lock has format {version[:20]}, and this kgen reads up to {VERSION}"
+        raise Invalid(error("lock/later-version", document.locate(("lockVersion",)), message, "upgrade kgen"))
+
+
+def _first_fault(invalid: ValidationError) -> tuple[KeyPath, str]:
+    """A misspelt key comes before the one that is missing for it."""
+    fault = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    causes = {
+        "missing": "is missing",
+        "extra_forbidden": "is no known key (letter case matters)",
+        "value_error": f"is not valid: {fault.get('ctx', {}).get('error')}",
+    }
+    return tuple(part for part in fault["loc"] if part != "[key]"), causes.get(fault["type"], "is not valid")
+
+
+def _unreadable(at: At, cause: str) -> Invalid:
+    return Invalid(error("lock/unreadable", at, f"cannot use kgen.lock: {cause}", _REPAIR))
 
 
 def spell(lock: Lock) -> str:

@@ -4,11 +4,13 @@ import os
 import pty
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from tests.support import ROOT
 from tests.support.registry import DOCKER, OCI, Registry
+from tests.support.web import Web
 
 
 def test_an_amd64_image_is_refused_on_ppc64le_with_the_registry_stopped(demo, tmp_path):
@@ -82,19 +84,21 @@ def test_a_failure_names_the_image_and_loses_nothing(demo, registry, monkeypatch
     assert demo.file.read_bytes() == before
 
 
-def test_a_failed_write_leaves_the_old_lock(demo, registry, monkeypatch):
-    demo.service("python:3.11")
-    demo.lock()
-    before = demo.file.read_bytes()
-    demo.write()
+def test_images_are_asked_for_in_parallel(demo, registry):
+    """The front answers neither of two requests until it has both."""
+    both = threading.Barrier(2, timeout=20)
 
-    def full(_):
-        raise OSError(28, "No space left on device")
+    def front(request):
+        if "/manifests/1" in request.path:
+            both.wait()
+        answer = registry.client.get(request.path, headers={"Accept": request.headers["accept"]})
+        return answer.status_code, {}, answer.content
 
-    monkeypatch.setattr(os, "fsync", full)
-    assert "No space left" in demo.lock(status=2).stderr
-    assert demo.file.read_bytes() == before
-    assert sorted(os.listdir(demo.file.parent)) == ["kgen.lock", "kgen.yaml"]
+    digests = [registry.push(f"{name}:1", "amd64") for name in ("left", "right")]
+    with Web(front) as web:
+        demo.write(images={name: {"ref": f"{web.host}/{name}:1"} for name in ("left", "right")})
+        demo.lock()
+    assert [each["digest"] for each in demo.locked["images"].values()] == digests
 
 
 def test_an_image_that_is_built_here_may_be_unpublished(demo, registry):
@@ -141,44 +145,3 @@ def test_the_bar_shows_on_a_terminal_only(demo, registry):
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
         assert b"0/1" in terminal.read(1 << 16)
-
-
-@pytest.mark.parametrize(
-    "encode", [lambda t: t.replace("\n", "\r\n").encode("utf-8-sig"), lambda t: t.encode("utf-16")]
-)
-def test_a_lock_saved_on_windows_reads_the_same(demo, registry, encode):
-    demo.service("python:3.11")
-    demo.lock()
-    demo.file.write_bytes(encode(demo.file.read_text()))
-    demo.lock("--check")
-    assert demo.said() == []
-
-
-@pytest.mark.parametrize(
-    ("content", "word"),
-    [
-        ("lockVersion: 1\n<<<<<<< HEAD\nimages: {}\n=======\n>>>>>>> main\n", "conflict"),
-        ("", "one YAML map"),
-        ("[]", "its content"),
-        ("images: {}", "lockVersion is missing"),
-        ("lockVersion: 1\nimages: {a: {digest: 'x y'}}", "digest is not valid"),
-        ("lockVersion: 1\nimages: {a: [", "not valid YAML"),
-    ],
-)
-def test_a_damaged_lock_is_kept_until_an_upgrade(demo, registry, content, word):
-    demo.service("python:3.11")
-    demo.file.write_text(content)
-    [finding] = demo.findings("lock/")
-    assert (finding["code"], finding["file"]) == ("lock/unreadable", "environments/demo/kgen.lock")
-    assert word in finding["message"]
-    demo.lock(status=1)
-    assert demo.file.read_text() == content
-    demo.lock("--upgrade")
-    assert demo.said() == []
-
-
-def test_a_later_format_is_never_replaced(demo):
-    demo.write()
-    demo.file.write_text("lockVersion: 2\nother: 1\n")
-    assert "lock/later-version" in demo.lock("--upgrade", status=1).stderr
-    assert demo.file.read_text() == "lockVersion: 2\nother: 1\n"

@@ -63,7 +63,7 @@ def _pins(resolutions: dict[str, Resolution], packages: StepPackages) -> tuple[R
         for name, package in resolution.installs.items():
             if package.version:
                 versions.setdefault(name, {}).setdefault(package.version, []).append(MACHINES[arch])
-    covered = set(packages.architectures) == set(resolutions)
+    covered = set(packages.architectures) == {arch for arch, each in resolutions.items() if not each.unchecked}
     return tuple(
         Requirement(name, packages.at, specifier=f"=={version}", marker=marker)
         for name, choices in sorted(versions.items())

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 
 from kgen.findings import At, Invalid, Location, Place, Problem, error
 from kgen.rendering.pipelines.packages import Requirement, StepPackages
+from kgen.source import limits
 from kgen.words import suggest
 
 # Given a path, the name to show for the file and its text. Raises Invalid.
 Read = Callable[[str, At], tuple[str, str]]
 
 _PLAIN = re.compile(r"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)((?:==|>=|<=|<|>)\d+(?:\.\d+)*)?", re.ASCII)
+_LONG_NUMBER = re.compile(rf"\d{{{limits.NUMBER_CHARACTERS + 1}}}")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _OPTION = re.compile(r"(?:^|\s)(?=-)")
 _URL = re.compile(r"(?:https?://[^\s/]|file:/|/)\S*")
@@ -25,6 +27,8 @@ _SHORT = {"-i": "--index-url", "-f": "--find-links", "-r": "--requirement", "-c"
 _FLAGS = ("--pre", "--no-index", "--prefer-binary", "--require-hashes")
 _PASSED_ON = ("--trusted-host", "--only-binary", "--no-binary")
 _WITH_VALUE = (*_SHORT.values(), "--extra-index-url", "--hash", *_PASSED_ON)
+_CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
+_DASHES = "\u2010\u2011\u2013\u2014\u2212"
 _DEEPEST = 16
 
 
@@ -76,8 +80,8 @@ class Reader:
         line = _COMMENT.sub("", line).strip()
         if self._has_credentials(line, at):
             return
-        if odd := next((character for character in line if not character.isprintable() and character != "\t"), None):
-            self._refuse(at, f"this line has the invisible character U+{ord(odd):04X}", "retype it, one package a line")
+        if slip := _slip(line):
+            self._refuse(at, *slip)
             return
         text, *rest = _OPTION.split(line, maxsplit=1)
         hashes = []
@@ -130,6 +134,10 @@ class Reader:
                 self._refuse(at, f"{word} has no value", f"put both in one item, as in '{word} VALUE'")
 
     def _requirement(self, text: str, at: At) -> Requirement | None:
+        if _LONG_NUMBER.search(text.partition("@")[0]):
+            message = f"a number is longer than the limit of {limits.NUMBER_CHARACTERS} characters"
+            self._refuse(at, message, "check the version")
+            return None
         if (plain := _PLAIN.fullmatch(text)) and not text.endswith((".whl", ".gz", ".zip", ".txt")):
             return Requirement(normalised(plain[1]), at, specifier=plain[2] or "")
         from packaging import requirements  # slow to import, and most steps do without
@@ -163,13 +171,26 @@ def normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def _slip(line: str) -> tuple[str, str] | None:
+    """A message and its help, for what an editor or a merge left in a line."""
+    if line.startswith(("<<<<<<<", "|||||||", "=======", ">>>>>>>")):
+        return "a merge-conflict marker is left here", "resolve the conflict"
+    for character in () if line.isascii() and line.isprintable() else line:
+        if character in _CURLY_QUOTES:
+            return "this line has curly quotes, which pip does not take for quotes", "use straight quotes, \" or '"
+        if character in _DASHES:
+            return f"this line has the dash U+{ord(character):04X}", "use a hyphen: one for -r, and two for --pre"
+        if not character.isprintable() and character != "\t":
+            what = "non-breaking space" if character in "\u00a0\u2007\u202f" else "invisible character"
+            return f"this line has the {what} U+{ord(character):04X}", "retype it, one package a line"
+    return None
+
+
 def _repair(text: str) -> str:
-    if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        return "this is a merge-conflict marker: finish the merge"
-    if set(text) & set("\u2018\u2019\u201c\u201d"):
-        return "replace the curly quotes with straight ones"
     if slip := re.fullmatch(r"([\w.-]+)(?:\s*=\s*|\s+|:\s*)(\d[\w.+]*)", text):
         return f"write {slip[1]}=={slip[2]}"
+    if re.search(r";\W*\w*[A-Z]", text):
+        return "write the marker's names in lower case, as in python_version >= '3.9'"
     if text.endswith(".txt"):
         return f"for a file, use requirements: {text}"
     if "://" in text or "/" in text or text.startswith(".") or text.endswith((".whl", ".gz", ".zip")):
@@ -178,11 +199,13 @@ def _repair(text: str) -> str:
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines with their continuations, each by the number of its first."""
+    """Lines with their continuations, each by the number of its first. YAML's `---` is no line."""
     start, parts = 1, []
     for number, line in enumerate([*text.splitlines(), ""], 1):
+        line = line if "#" in line else line.rstrip()  # blanks after a backslash cannot be seen
         continued = line.endswith("\\") and not line.lstrip().startswith("#")
         parts.append(line[:-1] if continued else line)
         if not continued:
-            yield start, "".join(parts)
+            if (whole := "".join(parts)).strip() != "---":
+                yield start, whole
             start, parts = number + 1, []
