@@ -55,5 +55,3 @@ def uses(scene: Scene) -> Iterator[Use]:
     yield from (Use(image, pod, path) for pod in scene.pods for image, path in pod.images())
     if scene.rendered and scene.rendered.katib:
         yield from (Use(image, None, path) for image, path in scene.rendered.katib.images(scene.objects))
-    if scene.rendered and scene.rendered.katib:
-        yield from (Use(image, None, at) for image, at in scene.rendered.katib.images(scene.objects))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,19 +52,26 @@ def build_rows(scene: Scene, runner: str) -> Iterator[Json]:
 
 def statuses(scene: Scene) -> list[Status]:
     known, found = scene.derived(images), dict[object, Status]()
+    katib = list(_katib_images(scene))
+    released = {image: built for image, _, built in katib}
 
     def status(image: str) -> Status:
         key, locked = known.key(image), known.lock and known.lock.image(image)
         name = key if key is not None else image.removesuffix(f"@{locked.digest}") if locked else image
-        declared = scene.config.images[key].arch if key is not None else ()
+        declared = scene.config.images[key].arch if key is not None else () if locked else released.get(image, ())
         fresh = Status(name, set(), declared, locked.architectures if locked else None)
         return found.setdefault(key or references.maybe(name) or name, fresh)
 
     for use in uses(scene):
         status(use.image).needed.update(landing(use.pod, scene).architectures if use.pod else ())
-    if scene.rendered and scene.rendered.katib:
-        from kgen.checking.katib.images import needs
-
-        for image, architectures in needs(scene):
-            status(image).needed.update(architectures)
+    for image, needed, _ in katib:
+        status(image).needed.update(needed)
     return list(found.values())
+
+
+def _katib_images(scene: Scene) -> Iterator[tuple[str, Sequence[str], tuple[str, ...]]]:
+    """Each with the architectures that it needs, and those that Katib's rules take it to have."""
+    if scene.rendered and scene.rendered.katib:
+        from kgen.checking.katib.images import _built_for, needs
+
+        yield from ((image, needed, _built_for(image, scene) or ()) for image, needed in needs(scene))

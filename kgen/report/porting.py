@@ -8,8 +8,8 @@ from kgen.checking.porting import Status
 from kgen.report.terminal import paint, printable
 
 LEGEND = """\
-needed: a pod that runs the image can land there. declared: under `images`. present, absent: in the registry, by
-kgen.lock. MISSING: needed, and not there. not checked: needed, and neither says.
+needed: a pod that runs the image can land there. declared: under `images`, or by Katib's release. present, absent: in
+the registry, by kgen.lock. MISSING: needed, and not there. not checked: needed, and neither says.
 """
 
 

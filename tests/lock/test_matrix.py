@@ -95,6 +95,18 @@ def test_the_workflow_keeps_the_verify_command_as_text(demo, built, tmp_path):
     assert published == ["ghcr.io/ml/app:1", "ghcr.io/ml/app:1-amd64-7", "ghcr.io/ml/app:1-ppc64le-7"]
 
 
+def test_the_status_agrees_with_check_on_katibs_own_images(demo):
+    shutil.copytree(ROOT / "environments", "environments")
+    file = demo.project.root / "environments/prod/kgen.yaml"
+    file.write_text(file.read_text().replace("StdOut: metrics-collector, ", ""))
+    result = demo.project.run("matrix", "prod", "--status")
+    assert (result.exit_code, "error[katib/image-lacks-architecture]" in result.stderr) == (1, True)
+    rows = table(result)
+    assert rows["ghcr.io/kubeflow/katib/file-metrics-collector:v0.19.0"]["ppc64le"] == "needed, MISSING"
+    assert rows["suggestion-hyperopt"] == {"amd64": "needed, declared", "arm64": "declared", "ppc64le": "-"}
+    assert rows["python:3.12"]["amd64"] == "needed, not checked"
+
+
 def test_a_second_architecture(demo, registry, index):
     """Katib on ppc64le: grpcio has no wheel, only some images are ported, and CI must verify each one."""
     folder = demo.file.parent
