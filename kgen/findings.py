@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
+_END = 1000  # characters that a long message keeps at each end
 
 
 class KgenError(Exception):
@@ -115,8 +116,8 @@ def resolve(problems: Iterable[Problem], default: Locator | None) -> list[Findin
         Finding(
             problem.severity,
             problem.code,
-            problem.message,
-            problem.help,
+            _shortened(problem.message),
+            _shortened(problem.help),
             locate(problem.at, default),
             tuple((text, locate(at, default)) for text, at in problem.notes),
         )
@@ -124,6 +125,11 @@ def resolve(problems: Iterable[Problem], default: Locator | None) -> list[Findin
     }
     rank = {"error": 0, "warning": 1, "note": 2}
     return sorted(findings, key=lambda f: (rank[f.severity], f.location, f))
+
+
+def _shortened(text: str) -> str:
+    """A message may quote a value of any length."""
+    return text if len(text) <= 2 * _END else f"{text[:_END]}...{text[-_END:]}"
 
 
 def has_errors(findings: Iterable[Finding | Problem]) -> bool:

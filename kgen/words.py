@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 _LISTED = 8
 _LOOKALIKES = str.maketrans("oil_", "011-")
@@ -22,6 +23,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is most likely a slip for."""
+    return _nearest(word, tuple(known))
+
+
+@lru_cache(maxsize=256)  # when a name changes, every reference to it asks the same
+def _nearest(word: str, known: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 
     folded = {name.lower().translate(_LOOKALIKES): name for name in known}

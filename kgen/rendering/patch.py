@@ -45,7 +45,7 @@ class _Merge:
             return self._map(old, patch, path, at)
         if isinstance(patch, list):
             return self._list(old, patch, path, at)
-        self._set_origin(path, at)
+        self._replace(old, path, at)
         amount = Quantity.maybe(patch) if is_quantity_field(path) else None
         return patch if amount is None else str(amount)
 
@@ -55,7 +55,7 @@ class _Merge:
             message = f"{_DIRECTIVE} is {directive!r}"
             self.problems.append(error("input/invalid-patch", (*at, _DIRECTIVE), message, "write delete or replace"))
         if directive in ("replace", "delete") or not isinstance(old, dict):
-            self._set_origin(path, at)
+            self._replace(old, path, at)
             old = {}
         if directive == "delete":
             return None
@@ -71,7 +71,7 @@ class _Merge:
         items = {index: item for index, item in enumerate(patch) if item != {_DIRECTIVE: "replace"}}
         merges = 0 < len(items) == len(patch) and isinstance(old, list) and _is_named(old) and _is_named(patch)
         if not merges:
-            self._set_origin(path, at)
+            self._replace(old, path, at)
         merged = list(old) if merges else []
         unmatched = {item["name"]: index for index, item in reversed(list(enumerate(merged)))}
         for position, item in items.items():
@@ -90,7 +90,9 @@ class _Merge:
                 self.origins[(*path, kept[index], *key[depth + 1 :])] = origin
         return [items[index] for index in kept]
 
-    def _set_origin(self, path: KeyPath, at: KeyPath) -> None:
-        for key in [key for key in self.origins if key[: len(path)] == path]:
-            del self.origins[key]
+    def _replace(self, old: Any, path: KeyPath, at: KeyPath) -> None:
+        """Note that all at `path` now comes from the patch."""
+        if isinstance(old, dict | list):
+            for key in [key for key in self.origins if key[: len(path)] == path]:
+                del self.origins[key]
         self.origins[path] = at

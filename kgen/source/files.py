@@ -48,9 +48,7 @@ def read_text(path: Path, at: At | None = None, within: Path | None = None) -> s
 
 def decode(data: bytes, name: str) -> str:
     """UTF-8, or UTF-16 with its byte-order mark, with line ends made `\\n`."""
-    if len(data) > limits.FILE_BYTES:
-        message = f"{name} is larger than the limit of {limits.FILE_BYTES >> 20} MiB"
-        raise Invalid(error("input/limit", Location(name), message, "split it into several files"))
+    check_size(data, name, limits.FILE_BYTES)
     help = "save it as UTF-8"
     try:
         text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
@@ -61,6 +59,12 @@ def decode(data: bytes, name: str) -> str:
         message = f"{name} has NUL bytes: it is binary, or UTF-16 without a byte-order mark"
         raise Invalid(error("input/encoding", Location(name), message, help))
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(data: bytes, name: str, limit: int) -> None:
+    if len(data) > limit:
+        message = f"{name} is larger than the limit of {limit >> 20} MiB"
+        raise Invalid(error("input/limit", Location(name), message, "split it into several files"))
 
 
 def _is_inside(path: Path, tree: Path) -> bool:

@@ -70,7 +70,7 @@ class _Reader:
         self._path: list[str | int] = []
         self._anchors: dict[str, Any] = {}
         self._extents: dict[int, tuple[int, int]] = {}
-        self._expanded = 0
+        self._values = 0
         self._dropped: list[Any] = []  # kept alive, so that no other container takes their ids
 
     @cached_property
@@ -118,6 +118,10 @@ class _Reader:
         kind = type(event)
         if kind is yaml.AliasEvent:
             return self._alias(event)
+        self._values += 1
+        if self._values > limits.VALUES:
+            message = f"{self.name} is past the limit of {limits.VALUES:,} values"
+            raise self._stop("input/limit", event, message, "split it into several files")
         if event.tag and event.tag not in _CORE_TAGS and event.tag not in _TEXT_TAGS:
             raise self._stop("input/syntax", event, f"kgen does not read the tag {event.tag}", "put the text in quotes")
         if kind is yaml.ScalarEvent:
@@ -215,9 +219,9 @@ class _Reader:
         value = self._anchors[event.anchor]
         size, height = self._extent(value)
         self._check_nesting(event, height)
-        self._expanded += size
-        if self._expanded > limits.ALIAS_VALUES:
-            message = f"the aliases of {self.name} expand past the limit of {limits.ALIAS_VALUES:,} values"
+        self._values += size
+        if self._values > limits.VALUES:
+            message = f"the aliases of {self.name} expand past the limit of {limits.VALUES:,} values"
             raise self._stop("input/limit", event, message, "use fewer or smaller aliases")
         return value
 

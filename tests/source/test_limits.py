@@ -15,8 +15,9 @@ LONG_TEXT = f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 100}]"
     [
         pytest.param("a: " + "[" * 100_000 + "]" * 100_000, "100 levels", id="nesting"),
         pytest.param(CHAIN, "100 levels", id="nesting-through-aliases"),
-        pytest.param(LAUGHS, "1,000,000 values", id="aliases"),
-        pytest.param(LONG_TEXT, "1,000,000 values", id="aliases-of-text"),
+        pytest.param(LAUGHS, "500,000 values", id="aliases"),
+        pytest.param(LONG_TEXT, "500,000 values", id="aliases-of-text"),
+        pytest.param(f"a: [{'1,' * limits.VALUES}]", "500,000 values", id="values"),
         pytest.param("#" * (limits.FILE_BYTES + 1), "16 MiB", id="size"),
     ],
 )
@@ -25,6 +26,22 @@ def test_a_file_past_a_limit_is_refused_by_name(project, text, words):
     assert finding.code == "input/limit"
     assert "environments/demo/kgen.yaml" in finding.message
     assert words in finding.message
+
+
+@pytest.mark.parametrize("file", ["s.py", "r.txt"])
+def test_a_steps_files_have_a_lower_limit(project, file):
+    project.write("environments/demo/s.py", "def f(): pass")
+    project.write("environments/demo/r.txt", "numpy")
+    project.write(f"environments/demo/{file}", "x\n" * limits.SOURCE_BYTES)
+    step = "{image: 'python:3.12', python: 's.py:f', requirements: r.txt}"
+    [finding] = errors(project, f"pipelines: {{p: {{steps: {{s: {step}}}}}}}")
+    assert finding.message == f"environments/demo/{file} is larger than the limit of 1 MiB"
+
+
+def test_a_long_value_is_not_quoted_whole(project):
+    [finding] = errors(project, f"namespace: {'a' * 100_000}")
+    assert len(finding.message) < 2100
+    assert finding.message.endswith("is not a valid Kubernetes name")
 
 
 def test_depth_of_extends(project):

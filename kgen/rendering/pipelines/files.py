@@ -53,8 +53,7 @@ class Files:
         if (kind, path) not in self._parsed:
             name, data = files.display(path), files.read_bytes(path, at, self.source.work_tree)
             try:
-                if len(data) > limits.FILE_BYTES:
-                    files.decode(data, name)  # refuses it, in the words used for every file
+                files.check_size(data, name, limits.SOURCE_BYTES)
                 self._parsed[kind, path] = parse(name, data)
             except Invalid as invalid:
                 self._parsed[kind, path] = invalid
