@@ -1,4 +1,4 @@
-"""Values that say nothing: what API servers and webhooks fill in for a field that is left out."""
+"""Values that say nothing: what API servers and webhooks fill in for a field that is left out, and zeros they drop."""
 
 from __future__ import annotations
 
@@ -6,10 +6,25 @@ from typing import Any
 
 from kgen.diffing.normal import ORDER, Items, Key, Truth
 from kgen.findings import KeyPath
-from kgen.pods.kserve import MAIN_CONTAINER
+from kgen.pods.kserve import COMPONENTS, MAIN_CONTAINER
 
-_PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
-_CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
+_PROBE = {
+    "initialDelaySeconds": 0,
+    "timeoutSeconds": 1,
+    "periodSeconds": 10,
+    "successThreshold": 1,
+    "failureThreshold": 3,
+}
+_CONTAINER = {
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+    "workingDir": "",
+    **dict.fromkeys(("stdin", "stdinOnce", "tty"), Truth.FALSE),
+}
+_POD = {
+    **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC"), Truth.FALSE),
+    **dict.fromkeys(("serviceAccountName", "priorityClassName"), ""),
+}
 _FILE_MODE = {"defaultMode": 0o644}
 
 # By the name of the map, or of the list, that holds the field.
@@ -20,13 +35,16 @@ _EVERYWHERE: dict[str, dict[str, Any]] = {
     "env": {"value": ""},
     "fieldRef": {"apiVersion": "v1"},
     "resourceFieldRef": {"divisor": "0"},
-    "httpGet": {"scheme": "HTTP"},
+    "httpGet": {"scheme": "HTTP", "port": 0},
+    "tcpSocket": {"port": 0},
     "grpc": {"service": ""},
-    "volumeMounts": {"readOnly": Truth.FALSE},
+    "volumeMounts": {"readOnly": Truth.FALSE, "subPath": ""},
     "persistentVolumeClaim": {"readOnly": Truth.FALSE},
+    "emptyDir": {"medium": ""},
     "hostPath": {"type": ""},
     "serviceAccountToken": {"expirationSeconds": 3600},
-    **dict.fromkeys(("containers", "initContainers"), _CONTAINER),
+    **dict.fromkeys(("containers", "initContainers", "model"), _CONTAINER),
+    **dict.fromkeys(("spec", *COMPONENTS), _POD),
     **dict.fromkeys(("readinessProbe", "livenessProbe", "startupProbe"), _PROBE),
     **dict.fromkeys(("secret", "configMap", "projected", "downwardAPI"), _FILE_MODE),
 }
@@ -55,6 +73,13 @@ _BY_KIND: dict[str, dict[str, dict[str, Any]]] = {
         },
     },
     "Secret": {"": {"type": "Opaque"}},
+    "Deployment": {
+        "spec": {"minReadySeconds": 0, "paused": Truth.FALSE},
+        "strategy": {"type": "RollingUpdate"},
+        "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"},
+    },
+    "Service": {"spec": {"clusterIP": "", "publishNotReadyAddresses": Truth.FALSE}},
+    "PriorityClass": {"": {"globalDefault": Truth.FALSE}},
     "StatefulSet": {
         "volumeClaimTemplates": {"apiVersion": "v1", "kind": "PersistentVolumeClaim"},
         "spec": {"volumeMode": "Filesystem"},
@@ -74,7 +99,7 @@ _SERVING_RESOURCES = {"cpu": 1, "memory": "2Gi"}
 _MAY_BE_EMPTY = frozenset(
     {"metadata", "labels", "annotations", "spec", "status", "data", "binaryData", "resources", "requests", "limits"}
     | {"nodeSelector", "nodeLabels", "matchLabels", "preemption", "borrowWithinCohort", "flavorFungibility"}
-    | {"fairSharing", "retryStrategy", "features", "config"}
+    | {"fairSharing", "retryStrategy", "features", "config", "strategy", "rollingUpdate"}
 )
 ABSENT: Any = object()
 

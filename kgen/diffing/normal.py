@@ -106,7 +106,12 @@ def normal_value(value: Any, path: KeyPath = ()) -> Any:
         return _list(value, path)
     if isinstance(value, bool):
         return Truth(value)
-    return _amount(value) if value is not None and is_quantity_field(path) else value
+    return _amount(value) if value is not None and _is_amount(path) else value
+
+
+def _is_amount(path: KeyPath) -> bool:
+    """Also in a LimitRange and in an autoscaler's targets."""
+    return is_quantity_field(path) or path[-4:-3] == ("limits",) or path[-2:] == ("target", "averageValue")
 
 
 def plain(value: Any) -> Any:

@@ -24,6 +24,7 @@ APPLIERS = (ARGOCD, _FLUX, "kubectl", "kubectl-client-side-apply")
 _OWNED = (("labels", names.ENVIRONMENT_LABEL),)
 _SHARED = (("annotations", SYNC_WAVE), ("annotations", FLUX_PRUNE))
 _ATOMIC = ("nodeSelector", "nodeLabels")  # for when managedFields were stripped
+_ALLOCATED = ("Service", ("spec", "clusterIP"))  # the server keeps it when an apply leaves it out or empty
 
 Sets = list[Json]  # managers' field sets, each at the same field
 
@@ -123,7 +124,8 @@ def live_differences(live: Json, wanted: Object, tool: str | None) -> list[Field
     applier, version = Applier(live, wanted.shared, tool), wanted.api_version
     after = normalise(wanted.body)
     last = normalise(applier.last, version) if applier.last else ABSENT
-    return differences(wanted.kind, applier.decided(normalise(live, version), after, last, applier.owners), after)
+    fields = differences(wanted.kind, applier.decided(normalise(live, version), after, last, applier.owners), after)
+    return [field for field in fields if field.after or (wanted.kind, field.keys) != _ALLOCATED]
 
 
 def holds(manager: Json, part: str, key: str) -> bool:

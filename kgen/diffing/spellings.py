@@ -5,7 +5,7 @@ from __future__ import annotations
 from base64 import b64encode
 from typing import Any
 
-from kgen.objects import Json, entries, mapping, sequence, text
+from kgen.objects import Json, compact, entries, mapping, sequence, text
 from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, MAIN_CONTAINER, MODE_ANNOTATION, OLD_SHAPES
 
 KUEUE = "kueue.x-k8s.io"
@@ -13,7 +13,7 @@ KUEUE = "kueue.x-k8s.io"
 ALIASES = {"model": tuple(OLD_SHAPES), "cohortName": ("cohort",), "cohort": ("cohortName",), "data": ("stringData",)}
 
 _MODES = {"Serverless": "Knative", "RawDeployment": "Standard"}
-_V2_ONLY = ("triton", "onnx")  # old shapes to which KServe's webhook gives that protocol
+_V2_ONLY = ("triton", "onnx", "huggingface")  # old shapes to which KServe's webhook gives that protocol
 _STOP_SEARCH = {"whenCanBorrow": "Borrow", "whenCanPreempt": "Preempt"}  # v1beta2 says MayStopSearch for both
 
 
@@ -31,26 +31,30 @@ def respell(body: Json, api_version: str) -> Json:
         return body | {"spec": _cluster_queue(body["spec"], old=api_version.endswith("/v1beta1"))}
     if kind == ("kubeflow.org", "Experiment") and sequence(body, "spec", "objective", "metricStrategies"):
         return body | {"spec": body["spec"] | {"objective": _objective(body["spec"]["objective"])}}
+    if kind == ("", "LimitRange") and sequence(body, "spec", "limits"):
+        return body | {"spec": {"limits": [_limit(each) for _, each in entries(body, "spec", "limits")]}}
     return _secret(body) if kind == ("", "Secret") else body
 
 
 def _service(body: Json) -> Json:
     if spec := mapping(body, "spec"):
-        body = body | {"spec": spec | {key: _component(spec[key]) for key in COMPONENTS if mapping(spec, key)}}
+        body = body | {"spec": spec | {key: _component(key, spec[key]) for key in COMPONENTS if mapping(spec, key)}}
     if mode := _MODES.get(text(body, "metadata", "annotations", MODE_ANNOTATION)):
         annotations = body["metadata"]["annotations"] | {MODE_ANNOTATION: mode}
         body = body | {"metadata": body["metadata"] | {"annotations": annotations}}
     return body
 
 
-def _component(fields: Json) -> Json:
+def _component(name: str, fields: Json) -> Json:
+    """As KServe's webhook stores it, which also renames the main container."""
     for shape in OLD_SHAPES.keys() & fields.keys():
         if isinstance(fields[shape], dict) and not fields.get("model"):
             protocol = {"protocolVersion": "v2"} if shape in _V2_ONLY else {}
             model = {"modelFormat": {"name": OLD_SHAPES[shape]}} | protocol | fields[shape]
             return {key: value for key, value in fields.items() if key != shape} | {"model": model}
     first = mapping(fields, "containers", 0)
-    if first and not first.get("name") and not any(key in fields for key in IMPLEMENTATIONS):
+    renamed = name != "predictor" or not first.get("name") or len(sequence(fields, "containers")) == 1
+    if first and renamed and not any(key in fields for key in IMPLEMENTATIONS):
         return fields | {"containers": [first | {"name": MAIN_CONTAINER}, *fields["containers"][1:]]}
     return fields
 
@@ -73,6 +77,15 @@ def _objective(objective: Json) -> Json:
     default = {"minimize": "min", "maximize": "max"}.get(text(objective, "type"))
     chosen = [each for each in objective["metricStrategies"] if text(each, "value") != default]
     return objective | {"metricStrategies": chosen}
+
+
+def _limit(limit: Json) -> Json:
+    """The server derives a container's defaults from its bounds."""
+    if limit.get("type") != "Container":
+        return limit
+    default = mapping(limit, "max") | mapping(limit, "default")
+    request = mapping(limit, "min") | default | mapping(limit, "defaultRequest")
+    return limit | compact({"default": default, "defaultRequest": request})
 
 
 def _secret(body: Json) -> Json:

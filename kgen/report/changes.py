@@ -84,7 +84,11 @@ def _lines(value: Any, indent: str = "") -> Iterator[str]:
                 yield from _lines(item, f"{indent}  ")
     elif isinstance(value, list) and value:
         for item in value:
-            yield from _lines(item, indent)
+            if isinstance(item, dict):
+                first, *rest = _lines(item, f"{indent}  ")
+                yield from (f"{indent}- {first.lstrip()}", *rest)
+            else:
+                yield from _lines(item, indent)
     else:
         for line in value.split("\n") if isinstance(value, str) and "\n" in value else [_value(value)]:
             yield from (indent + line[start : start + _WIDTH] for start in range(0, len(line) or 1, _WIDTH))

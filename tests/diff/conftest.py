@@ -86,6 +86,9 @@ class Demo:
         assert result.exit_code == bool(report["changes"] or report["drift"])
         return report
 
+    def output(self, *args):
+        return self.project.run("diff", *args).stdout
+
     def changes(self, *args, key="changes"):
         """By "action Kind/name": each field's path, with its two values."""
         return {

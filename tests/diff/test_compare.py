@@ -57,6 +57,15 @@ def changed(before, after):
             predictor("containers: [{name: kserve-container, image: i, resources: {limits: {memory: 2Gi}}}]"),
         ),
         (
+            predictor("containers: [{name: mine, readinessProbe: {httpGet: {path: /}, initialDelaySeconds: 0}}]"),
+            predictor("containers: [{name: kserve-container, readinessProbe: {httpGet: {path: /, port: 0}}}]"),
+        ),
+        (
+            f"{SERVICE}spec: {{transformer: {{containers: [{{name: mine}}, {{name: side}}]}}}}",
+            f"{SERVICE}spec: {{transformer: {{containers: [{{name: kserve-container}}, {{name: side}}]}}}}",
+        ),
+        (predictor("huggingface: {}"), predictor("model: {modelFormat: {name: huggingface}, protocolVersion: v2}")),
+        (
             f"{SERVICE}metadata: {{annotations: {{serving.kserve.io/deploymentMode: Serverless}}}}",
             f"{SERVICE}metadata: {{annotations: {{serving.kserve.io/deploymentMode: Knative}}}}",
         ),

@@ -1,9 +1,13 @@
 """Against a real API server, with an account that may only get and list."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
+import yaml
 
+from tests.support.markdown import blocks
 from tests.support.syncs import STYLES, edit, sync
 
 SERVICE = "update InferenceService/web"
@@ -47,6 +51,94 @@ apiVersion: v1
 kind: Secret
 metadata: {name: tool}
 stringData: {token: hunter2}
+"""
+# As charts write them: with zeros that the server drops, amounts that it respells, and lists that it fills in.
+RESPELT = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: a, creationTimestamp: null}
+spec:
+  minReadySeconds: 0
+  paused: false
+  strategy: {}
+  selector: {matchLabels: {app: a}}
+  template:
+    metadata: {labels: {app: a}, annotations: {}}
+    spec:
+      hostNetwork: false
+      priorityClassName: ""
+      securityContext: {}
+      nodeSelector: {}
+      tolerations: []
+      affinity: {}
+      volumes:
+      - {name: v, emptyDir: {medium: "", sizeLimit: 0.5Gi}}
+      - {name: w, projected: {sources: [{downwardAPI: {items: [{path: n1, fieldRef: {fieldPath: metadata.name}}]}}]}}
+      containers:
+      - name: main
+        image: registry.example.com/tool:1
+        tty: false
+        resources: {}
+        volumeMounts: [{name: v, mountPath: /v, subPath: "", readOnly: false}, {name: w, mountPath: /w}]
+        readinessProbe: {httpGet: {port: 80}, initialDelaySeconds: 0}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: a}
+spec:
+  clusterIP: ""
+  publishNotReadyAddresses: false
+  ports: [{port: 80, name: w}, {port: 53, name: dns, protocol: UDP}]
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: a}
+spec: {limits: [{type: Container, max: {cpu: "2.5"}, min: {memory: 0.5Gi}}]}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: a}
+spec: {hard: {requests.cpu: 1000m, pods: 10}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: a}
+spec: {accessModes: [ReadWriteOnce], storageClassName: "", resources: {requests: {storage: 1.5Gi}}}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: a}
+value: 0
+globalDefault: false
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: a}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}
+  maxReplicas: 2
+  metrics: [{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 0.5Gi}}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: a}
+spec: {podSelector: {}, ingress: [{ports: [{port: 80}]}]}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: a}
+spec:
+  schedule: "0 * * * *"
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: "busybox:1"}]}}}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: a}
+spec:
+  selector: {matchLabels: {app: b}}
+  template: {metadata: {labels: {app: b}}, spec: {containers: [{name: a, image: "busybox:1"}]}}
+  volumeClaimTemplates:
+  - {metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
 """
 
 
@@ -93,6 +185,27 @@ def test_built_in_kinds_are_quiet_until_they_change(live, style):
         assert "hunter" not in output and "aHVudGVy" not in output
     live.replace("manifests: [more.yaml]")
     assert set(live.changes()) == {f"delete {kind}/tool" for kind in ("Deployment", "Service", "RoleBinding", "Secret")}
+
+
+@pytest.mark.parametrize("style", ["kubectl", "flux"])
+def test_what_the_server_respells_is_quiet(live, style):
+    live.project.write("environments/demo/more.yaml", RESPELT)
+    live.add("manifests: [more.yaml]")
+    live.sync(style)
+    assert live.changes() == {}
+
+
+def test_the_role_in_the_docs_is_enough(live, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "diff.md").read_text()
+    [role] = (yaml.safe_load(block.text) for block in blocks(page) if block.title == "kgen-diff-role.yaml")
+    assert all(rule["verbs"] == READ for rule in role["rules"])
+    live.project.copy_case("prod")
+    assert live.project.run("render", "prod").exit_code == 0
+    sync(live.cluster, live.project.manifests("prod"), "flux")
+    monkeypatch.setenv("KUBECONFIG", str(live.cluster.account("documented", role["rules"])))
+    report = live.diff("prod")
+    [note] = report["environments"][0]["notes"]
+    assert report["changes"] == [] and re.fullmatch(r"not searched for objects to prune.*: \d+ other kinds", note)
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -1,0 +1,38 @@
+"""What a reviewer reads."""
+
+import pytest
+
+from kgen.diffing.changes import Amounts, Total
+from kgen.quantity import Quantity
+from kgen.report.changes import total_cells
+
+
+def test_the_worst_comes_first_and_says_its_level_without_colour(demo):
+    demo.commit()
+    demo.replace("pool: a100", "pool: h100")
+    demo.replace("models/one", "models/two")
+    demo.replace("{team: {}}", "{team: {}, x: {}, z: {}}")
+    _, replaced, updated, created = (each.splitlines() for each in demo.output("--base", "HEAD").split("\n\n"))
+    assert replaced[1].startswith("  blocks the sync: spec.nodeLabels.pool is immutable")
+    assert updated[1].startswith("  disrupts: the pods of the predictor will restart")
+    assert [line.split("  ")[0] for line in created] == ["create Namespace x", "create Namespace z"]
+    assert "resourceflavor.kueue.x-k8s.io a100`; sync again" in demo.output("--base", "HEAD", "--format", "markdown")
+
+
+def test_a_long_list_shows_where_each_item_starts(demo):
+    demo.commit()
+    tolerations = [{"key": letter * 60, "operator": "Exists"} for letter in "abc"]
+    demo.replace("  transformer:\n", f"  transformer:\n      tolerations: {tolerations}\n")
+    assert f"+       operator: Exists\n  +     - key: {'b' * 60}\n" in demo.output("--base", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cells"),
+    [
+        (("8", "1025m", "512Mi"), ("10", "2", "2Ti"), ("8 -> 10", "1.025 -> 2", "0.5Gi -> 2,048Gi")),
+        (("0", "1000", "1048576Ki"), ("0", "1000", "1048577Ki"), ("0", "1,000", "1Gi -> 1048577Ki")),
+    ],
+)
+def test_totals_share_a_unit_unless_that_hides_the_change(before, after, cells):
+    sides = (Amounts(*map(Quantity.maybe, side)) for side in (before, after))
+    assert total_cells(Total("queue", "q", "quota", *sides))[2:] == cells
