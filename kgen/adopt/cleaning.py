@@ -32,8 +32,8 @@ _CONTROLLERS_MARKS = (
     "internal.serving.kserve.io/",
     "pv.kubernetes.io/",
 )
-# In these a null is an absent field. In others, such as a chart's values, it may mean something.
-_GROUPS_WITHOUT_NULLS = ("", "kueue.x-k8s.io", "serving.kserve.io")
+# In these a null is an absent field. In others it may mean something: to a ConfigMap it is empty text.
+_GROUPS_WITHOUT_NULLS = ("kueue.x-k8s.io", "serving.kserve.io")
 _KGEN_OPTIONS = ("Prune=false", "Delete=false")
 _SHARED_MARKS = {
     SYNC_WAVE: str(Wave.KNATIVE.value),
@@ -49,12 +49,16 @@ def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
     owned: list[Object] = []
     relabelled: list[Object] = []
     for obj in objects:
-        if (obj.group, obj.kind) == ("", "Secret"):
+        if (obj.group, obj.kind.lower()) == ("", "secret"):
             message = f"{obj.identity} was not copied"
             help = "keep creating it as you do now, or from a store such as Sealed Secrets or External Secrets"
             problems.append(warning("import/secret-left-out", where(obj)._replace(text=""), message, help))
         elif _is_stored(obj) and any(ref.get("controller") for _, ref in _owners(obj)):
             owned.append(obj)
+        elif not obj.name and text(obj.body, "metadata", "generateName"):
+            message = f"this {obj.kind} gets a new name each time that it is created, so it was left out"
+            at, help = where(obj, "metadata", "generateName"), "keep creating it with kubectl, or give it metadata.name"
+            problems.append(warning("import/generated-name", at, message, help))
         elif not obj.name:
             message = f"this {obj.kind} has no name, so it was left out"
             problems.append(error("import/no-name", where(obj), message, "give it metadata.name: a sync needs one"))
@@ -83,7 +87,8 @@ def where(obj: Object, *path: str | int) -> Location:
 def cleaned(obj: Object) -> Object:
     """A copy that still finds its fields in the input."""
     body = {key: value for key, value in obj.body.items() if key != "status" and value is not None}
-    body = _without_nulls(body) if obj.group in _GROUPS_WITHOUT_NULLS else body
+    if obj.group in _GROUPS_WITHOUT_NULLS or (obj.group, obj.kind) == ("", "Namespace"):
+        body = _without_nulls(body)
     kept = {key: value for key, value in mapping(body, "metadata").items() if key not in _SERVER_METADATA}
     metadata = body["metadata"] = _without_nulls(kept)
     if _is_stored(obj):

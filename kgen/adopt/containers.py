@@ -82,10 +82,13 @@ def _volumes(mounts: list[Any], volumes: list[Any]) -> Json:
 
 
 def _probes(container: Json, served: int) -> Json:
+    """kgen gives a check the served port, so a probe that has none is left to the patch."""
     probes: Json = {}
     for kind in ("readiness", "liveness", "startup"):
-        if probe := deepcopy(mapping(container, f"{kind}Probe")):
-            for check in ("httpGet", "tcpSocket"):
+        probe = deepcopy(mapping(container, f"{kind}Probe"))
+        checks = probe.keys() & {"httpGet", "tcpSocket"}
+        if probe and all("port" in mapping(probe, check) for check in checks):
+            for check in checks:
                 if typed(probe, int, check, "port") == served:
                     del probe[check]["port"]
             is_path = only(probe, ["httpGet"]) and only(probe["httpGet"], ["path"]) and text(probe, "httpGet", "path")

@@ -22,7 +22,7 @@ class Draft:
         self.problems = problems
         self.data: Json = {"apiVersion": "kgen/v1", "cluster": {}}
         self.claims: dict[KeyPath, Object] = {}  # an entry's path, to the object that it must give
-        self.files: dict[str, bytes] = {}  # further files, by their paths beside kgen.yaml
+        self.files: dict[str, str] = {}  # further files, by their paths beside kgen.yaml
         self._by_kind: dict[tuple[str, str], list[Object]] = {}
         for obj in objects:
             self._by_kind.setdefault((obj.group, obj.kind), []).append(obj)

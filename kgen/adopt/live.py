@@ -23,7 +23,10 @@ _KINDS = {
         *("Topology", "ResourceFlavor", "Cohort", "ClusterQueue", "LocalQueue", "WorkloadPriorityClass"),
         *("AdmissionCheck", "ProvisioningRequestConfig", "MultiKueueConfig", "MultiKueueCluster"),
     ),
-    GROUP: ("InferenceService", "ServingRuntime", "ClusterServingRuntime", "InferenceGraph", "TrainedModel"),
+    GROUP: (
+        *("InferenceService", "ServingRuntime", "ClusterServingRuntime", "ClusterStorageContainer"),
+        *("InferenceGraph", "TrainedModel"),
+    ),
 }
 # What the API server and the webhooks fill in under `spec`. A map that is left empty goes too.
 _DEFAULTS: dict[str, Json] = {
@@ -73,8 +76,10 @@ def read_cluster(cluster: Cluster) -> Input:
 
 
 def _is_the_users(body: Json) -> bool:
-    """Not the runtimes that KServe is installed with, and nothing that is on its way out."""
-    is_shipped = body["kind"] == "ClusterServingRuntime" and text(body, "metadata", "name").startswith("kserve-")
+    """Not what KServe is installed with, and nothing that is on its way out."""
+    kind, name = body["kind"], text(body, "metadata", "name")
+    is_shipped = kind == "ClusterServingRuntime" and name.startswith("kserve-")
+    is_shipped |= (kind, name) == ("ClusterStorageContainer", "default")
     return not is_shipped and "deletionTimestamp" not in mapping(body, "metadata")
 
 

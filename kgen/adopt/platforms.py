@@ -104,8 +104,8 @@ class Placer:
     def _index(self, key: str, platform: Json) -> None:
         if selector := _selector(platform):
             self._selectors.add(frozenset(selector.items()))
-            own = [pair for pair in selector.items() if pair[0] != names.ARCH_LABEL]
-            self._by_label.setdefault(own[0] if own else next(iter(selector.items())), []).append(key)
+            rarest = min(selector.items(), key=lambda label: len(self._by_label.get(label, ())))
+            self._by_label.setdefault(rarest, []).append(key)
         elif platform.get("taints"):
             self._by_label.setdefault(None, []).append(key)
 

@@ -79,6 +79,8 @@ def _checks(draft: Draft, spec: Json) -> list[Json | str]:
         if name := text(check, "name"):
             draft.refer("admissionChecks", name)
             flavors = text_list(check, "onFlavors")
+            for flavor in flavors:
+                draft.refer("platforms", flavor)
             checks.append({"name": name, "onFlavors": flavors} if flavors else name)
     return checks
 

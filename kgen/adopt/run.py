@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from kgen.adopt.cleaning import select
 from kgen.adopt.draft import Draft, metadata_of
-from kgen.adopt.externals import refer_from_pods, report_externals
+from kgen.adopt.externals import refer_from_pods, refer_from_uris, report_externals
 from kgen.adopt.inputs import Input
 from kgen.adopt.knative import draft_knative
 from kgen.adopt.nodes import Nodes
@@ -23,7 +23,7 @@ from kgen.adopt.text import as_text
 from kgen.adopt.tracing import traced
 from kgen.adopt.verifying import compare
 from kgen.build import Build
-from kgen.findings import Finding, Invalid, KgenError, Location, error, has_errors, resolve
+from kgen.findings import Finding, Invalid, KgenError, Location, Problem, error, has_errors, locate, resolve
 from kgen.model.schema import schema_text
 from kgen.objects import Json, compact
 from kgen.pods.kserve import is_service
@@ -54,12 +54,13 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
     carried = settle(draft)
     if found.kueue_configuration:  # the checks need it: it says which pods and resources Kueue counts
         draft.data["cluster"]["kueue"]["config"] = "kueue-config.yaml"
-        draft.files["kueue-config.yaml"] = found.kueue_configuration.encode()
+        draft.files["kueue-config.yaml"] = found.kueue_configuration
     draft.data["cluster"] = compact(draft.data["cluster"])
     written = save(_contents(draft, file), force=force, inputs=found.files)
     build = Build(Environment.at(file))
     inexact = list(compare(draft.objects, build.objects))
-    findings = resolve([*draft.problems, *inexact, *traced(build, draft.objects)], build.source)
+    checked = list(traced(build, draft.objects))
+    findings = resolve([*_without_echoes(draft.problems, checked), *inexact, *checked], build.source)
     return Imported(file, written, draft.data, len(draft.objects), len(carried), not inexact, findings)
 
 
@@ -87,14 +88,22 @@ def _draft(found: Input, folder: Path) -> Draft:
         draft_pipelines(draft, found.scripts, folder)
     if not found.context:  # in a cluster, what is not there is missing
         refer_from_pods(draft)
+    refer_from_uris(draft)
     problems += report_externals(draft, is_live=bool(found.context))
     return draft
 
 
-def _contents(draft: Draft, file: Path) -> dict[Path, bytes]:
+def _without_echoes(problems: list[Problem], checked: list[Problem]) -> list[Problem]:
+    """A step's import of the user's own module is an error of the checks too, where they can see the module."""
+    local = (each.at for each in checked if each.code == "pipeline/imports-local-file")
+    told = {at[:2] for at in local if isinstance(at, Location)}
+    return [each for each in problems if each.code != "import/kale-own-module" or locate(each.at, None)[:2] not in told]
+
+
+def _contents(draft: Draft, file: Path) -> dict[Path, str]:
     """kgen.yaml comes last, so that it is never there without the files that it names."""
     schema = schema_file(file.parent)
     link = quote(Path(os.path.relpath(schema, file.parent.resolve())).as_posix())
-    contents = {} if os.path.lexists(schema) else {schema: schema_text().encode()}
+    contents = {} if os.path.lexists(schema) else {schema: schema_text()}
     contents |= {file.parent / path: data for path, data in draft.files.items()}
-    return contents | {file: as_text(draft.data, link).encode()}
+    return contents | {file: as_text(draft.data, link)}

@@ -6,10 +6,12 @@ from collections import Counter
 from copy import deepcopy
 
 from kgen import names
+from kgen.adopt.cleaning import where
 from kgen.adopt.containers import container_keys
 from kgen.adopt.draft import Draft, metadata_of, texts, typed
 from kgen.adopt.nodes import Nodes
 from kgen.adopt.platforms import Placer
+from kgen.findings import warning
 from kgen.objects import Json, Object, compact, mapping, sequence, text
 from kgen.pods.kserve import COMPONENTS, GROUP, MAIN_CONTAINER, MODE_ANNOTATION, MODES
 from kgen.rendering.placement import PREFERRED
@@ -22,10 +24,15 @@ _ORDER = (
     *("resources", "limits", "sharedMemory", "replicas", "scale", "canary", "spread", "serviceAccount"),
     *("env", "secrets", "volumes", "probes", "nodeSelector", "affinity", "tolerations"),
 )
+_KFSERVING = "serving.kubeflow.org"  # the group that KServe had before its release 0.7
 _SPREADS = {names.HOSTNAME_LABEL: "node", names.ZONE_LABEL: "zone"}
 
 
 def draft_services(draft: Draft, nodes: Nodes) -> None:
+    for obj in draft.of_kind(_KFSERVING, "InferenceService"):
+        message = f"{obj.identity} is KFServing's, which KServe does not serve, so it went under `manifests`"
+        help = f"to move it to KServe, change its apiVersion to {GROUP}/v1beta1 and import again"
+        draft.problems.append(warning("import/kfserving", where(obj, "apiVersion"), message, help))
     services = draft.of_kind(GROUP, "InferenceService")
     placer = Placer(draft, [each for obj in services for each in _components(obj).values()], nodes)
     if shared := _shared_namespace(services):

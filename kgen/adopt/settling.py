@@ -22,6 +22,8 @@ from kgen.source.overlay import lay
 from kgen.source.parser import parse
 from kgen.source.scalars import keep_text
 
+_FULL = 2**20  # characters in a file of manifests
+
 
 class _Unsaved(Source):
     """A draft, read back as kgen.yaml would be."""
@@ -77,15 +79,18 @@ def _remove(data: Json, before: Json, path: KeyPath) -> None:
 
 
 def _carry(draft: Draft, objects: list[Object]) -> None:
-    """A file for each kind."""
-    by_kind: dict[str, list[Json]] = {}
+    """A file for each kind, and another whenever that is full: many files' objects could take one past the limits."""
+    parts: dict[str, list[str]] = {}
+    filling: dict[str, tuple[str, int]] = {}  # by kind, the name and the size of its last file
     for obj in objects:
-        by_kind.setdefault(obj.kind, []).append(obj.body)
-    files: dict[str, list[Json]] = {}
-    for kind, bodies in by_kind.items():
-        files[free_key(names.as_dns_label(kind), files)] = bodies
-    draft.files |= {f"manifests/{name}.yaml": emit(bodies).encode() for name, bodies in files.items()}
-    draft.data["manifests"] = sorted(f"manifests/{name}.yaml" for name in files)
+        written = emit([obj.body])
+        name, size = filling.get(obj.kind, ("", _FULL))
+        if size + len(written) > _FULL:
+            name, size = free_key(names.as_dns_label(obj.kind), parts), 0
+        parts.setdefault(name, []).append(written)
+        filling[obj.kind] = name, size + len(written)
+    draft.files |= {f"manifests/{name}.yaml": "---\n".join(texts) for name, texts in parts.items()}
+    draft.data["manifests"] = [f"manifests/{name}.yaml" for name in sorted(parts)]
 
 
 def _shorten(data: Json) -> None:

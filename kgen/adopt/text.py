@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import io
+import json
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 from textwrap import indent
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+import yaml
 
 from kgen.objects import Json
 from kgen.output.emit import emit
@@ -20,7 +21,7 @@ _SECTIONS = (
 )
 _ONE_LINE_ENTRIES = ("cluster", "namespaces", "priorities", "manifests")
 _WIDTH = 110
-_TAG = "tag:yaml.org,2002:"
+_LONGEST_KEY = 1000  # YAML looks 1,024 characters ahead for a key's colon
 _PLAIN = re.compile(r"(?:[\w/$]|--?\w)(?:[\w./@+=$-]| (?=\w))*", re.ASCII)
 _OTHER_TYPE = re.compile(r"\d{4}-\d\d?-\d\d?|[\d_.]+|0[xob].*")  # what some reader takes for a date or a number
 _BLOCK = re.compile(r"[!-~][ -~]*(?<! )(?:\n(?:[ -~]*[!-~])?)*(?<!\n\n)")
@@ -55,29 +56,39 @@ def _platforms(platforms: Json) -> str:
 
 def _block(fields: Json, margin: int, depth: int) -> str:
     """The first `depth` levels are in block style, whatever their size."""
-    yaml, out = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.width = 2**30
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.serialize(_node(fields, margin, 0, depth), out)
-    return indent(out.getvalue(), " " * margin)
+    return "".join(_entries(fields, margin, depth))
 
 
-def _node(value: Any, margin: int, used: int, depth: int = 0, *, in_flow: bool = False) -> Node:
-    """YAML's node, whose style depends on the room left on its line. `used` is what the value's key takes of that."""
-    if not isinstance(value, dict | list):
-        return _scalar(value, in_flow)
-    flow = in_flow or not value or (depth < 1 and _height(value) <= 2 and margin + used + _length(value) <= _WIDTH)
+def _entries(value: Json | list[Any], margin: int, depth: int) -> Iterator[str]:
+    """A map's or a list's lines."""
+    pad = " " * margin
     if isinstance(value, list):
-        items = [_node(item, margin + 2, 2, in_flow=flow) for item in value]
-        return SequenceNode(f"{_TAG}seq", items, flow_style=flow)
-    pairs = [
-        (
-            _scalar(key, in_flow=True),
-            _node(item, margin + 2, len(key) + 2, 1 if _stands_alone(key, item) else depth - 1, in_flow=flow),
-        )
-        for key, item in value.items()
-    ]
-    return MappingNode(f"{_TAG}map", pairs, flow_style=flow)
+        for item in value:
+            written = _after_key(item, margin, margin + 1, 0)
+            yield f"{pad}- {written.lstrip()}"
+        return
+    for name, item in value.items():
+        key = _scalar(name, in_flow=True)
+        key = f"? {key}\n{pad}:" if len(key) > _LONGEST_KEY else f"{key}:"
+        yield pad + key + _after_key(item, margin, margin + len(key), 1 if _stands_alone(name, item) else depth - 1)
+
+
+def _after_key(value: Any, margin: int, column: int, depth: int) -> str:
+    """What follows a key or a dash that ends at `column`. Its style depends on the room left on that line."""
+    if isinstance(value, str) and "\n" in value and _BLOCK.fullmatch(value):
+        lines = indent(value.removesuffix("\n"), " " * (margin + 2))
+        return f" |\n{lines}\n" if value.endswith("\n") else f" |-\n{lines}\n"
+    if not value or not isinstance(value, dict | list):
+        return f" {_scalar(value, in_flow=False)}\n"
+    if depth < 1 and _height(value) <= 2 and column + len(line := _flow(value)) < _WIDTH:
+        return f" {line}\n"
+    return "\n" + "".join(_entries(value, margin + 2, depth))
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _scalar(value, in_flow=True)
 
 
 def _stands_alone(key: str, value: Any) -> bool:
@@ -93,28 +104,24 @@ def _height(value: Any) -> int:
     return 3 if isinstance(value, str) and "\n" in value else 0
 
 
-def _length(value: Any) -> int:
-    """About how long it is on one line."""
-    if isinstance(value, dict):
-        return sum(len(key) + 4 + _length(item) for key, item in value.items())
-    return sum(2 + _length(item) for item in value) if isinstance(value, list) else len(str(value)) + 1
-
-
-def _scalar(value: Any, in_flow: bool) -> Node:
+def _scalar(value: Any, in_flow: bool) -> str:
     if not isinstance(value, str):
-        kind = "null" if value is None else type(value).__name__
-        return ScalarNode(f"{_TAG}{kind}", emit([value]).strip())
-    if "\n" in value and not in_flow and _BLOCK.fullmatch(value):
-        return ScalarNode(f"{_TAG}str", value, style="|")
-    return ScalarNode(f"{_TAG}str", value, style=None if _is_plain(value, in_flow) else '"')
+        return emit([value]).strip()
+    if _is_plain(value, in_flow):
+        return value
+    if not value.isprintable():
+        return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=2**30).strip()
+    has_escapes = "'" not in value and ('"' in value or "\\" in value)
+    return f"'{value}'" if has_escapes else json.dumps(value, ensure_ascii=False)
 
 
+@lru_cache(maxsize=8192)
 def _is_plain(value: str, in_flow: bool) -> bool:
     """Whether every reader takes it for this text without quotes. Some refuse a colon inside brackets."""
     probe = value if in_flow else re.sub(r"(?<=\w):(?=[\w/])", "/", value)
     if len(value) > _WIDTH or not _PLAIN.fullmatch(probe) or _OTHER_TYPE.fullmatch(value.replace(":", ".")):
         return False
     try:
-        return bool(as_kubectl(value) == value)
+        return value in ("y", "n") or bool(as_kubectl(value) == value)  # those two are booleans to kubectl alone
     except ValueError:
         return False

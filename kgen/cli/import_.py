@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,12 +47,14 @@ def import_(
     Example: helm template ./chart | kgen import - -o environments/prod
     """
     from kgen.adopt.run import adopt
+    from kgen.build import paused_collector
 
     if paths and cluster:
         raise KgenError("import reads paths or a cluster, not both", "leave out one of them")
     if context and not cluster:
         raise KgenError("--context is for a live cluster", "add --cluster")
-    result = adopt(_read_cluster(context) if cluster else _read_paths(paths or [], output), output, force=force)
+    with paused_collector():
+        result = adopt(_read_cluster(context) if cluster else _read_paths(paths or [], output), output, force=force)
     show_findings(result.findings)
     _summarise(result)
     raise typer.Exit(int(has_errors(result.findings)))
@@ -86,9 +89,10 @@ def _summarise(result: Imported) -> None:
     parts += [f"{counted(result.carried, 'object')} under manifests"] if result.carried else []
     state = "wrote" if result.file in result.written else "unchanged"
     say(f"{state} {display(result.file)}" + (f": {listing(parts)}" if parts else ""))
-    for path in result.written:
-        if path != result.file:
-            say(f"wrote {display(path)}")
+    others = [path for path in result.written if path != result.file]
+    for folder, count in Counter(path.parent for path in others).items():
+        files = [display(path) for path in others if path.parent == folder]
+        say(f"wrote {listing(files)}" if count <= 2 else f"wrote {count} files in {display(folder)}")
     if result.objects:
         verdict = "the same, but for kgen's labels and sync annotations" if result.is_exact else "they differ"
         say(f"rendered and compared {counted(result.objects, 'object')}: {verdict}")

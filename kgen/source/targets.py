@@ -1,19 +1,21 @@
-"""From the arguments of `kgen check` to environments and plain manifests."""
+"""From a command's arguments to environments and plain manifests."""
 
 from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import Invalid, KgenError, Problem, note
+from kgen.findings import Invalid, KgenError, Location, Problem, error, note
 from kgen.objects import Object, mapping
+from kgen.source import limits
 from kgen.source.discovery import Environment, all_environments, config_file, find, lookup
 from kgen.source.files import decode, display, read_text
 from kgen.source.layers import Source
-from kgen.source.manifests import manifest_files, read_manifests
+from kgen.source.manifests import MANIFEST_SUFFIXES, manifest_files, read_manifests
 from kgen.source.parser import Document
 from kgen.words import suggest
 
@@ -22,6 +24,8 @@ STANDARD_INPUT_NAME = "<stdin>"
 _KGEN_API = re.compile(r"""(^|\A\s*\{[^{]*?)["']?apiVersion["']?\s*:\s*["']?kgen/""", re.MULTILINE)
 _EXTENDS = re.compile(r"^extends:", re.MULTILINE)
 _KIND = re.compile(r"^kind:", re.MULTILINE)
+_TYPE_KEY = re.compile(r"apiversion|^kind\b", re.MULTILINE | re.IGNORECASE)
+CHART = "Chart.yaml"
 
 
 class Targets(NamedTuple):
@@ -42,7 +46,7 @@ def find_targets(arguments: Sequence[str]) -> Targets:
             continue
         if os.path.exists(path) and not os.path.isdir(path) and not _is_environment(path):
             targets.named.append(path)
-        elif os.path.isdir(path) and not config_file(path) and (files := manifest_files(path)):
+        elif os.path.isdir(path) and not config_file(path) and (files := files_below(path)):
             _add_folder(targets, files)
         else:
             targets.environments.append(lookup(argument) or _missing(argument))
@@ -55,22 +59,55 @@ def read_plain(targets: Targets, piped: bytes | None) -> tuple[list[Object], lis
     results = [] if piped is None else [_read_piped(piped)]
     named = set(targets.named)
     for file in {os.path.realpath(file): file for file in targets.found + targets.named}.values():
-        objects, problems = _read_file(file)
-        if file not in named and not objects and problems and all(map(_is_other_yaml, problems)):
-            message = f"{display(file)} was not checked: it holds no Kubernetes object"
-            help = "if it should, give it apiVersion and kind"
-            problems = [note("input/not-an-object", problems[0].at, message, help)]
-        results.append((objects, problems))
+        results.append(read_file(file) if file in named else read_found(file) or ([], [_not_checked(file)]))
     return [obj for objects, _ in results for obj in objects], [each for _, problems in results for each in problems]
 
 
-def _read_file(file: Path) -> tuple[list[Object], list[Problem]]:
+def files_below(folder: Path, suffixes: tuple[str, ...] = MANIFEST_SUFFIXES) -> list[Path]:
+    """The files that may be manifests, which kgen's schemas and a chart's templates are not."""
+    files = manifest_files(folder, suffixes, anywhere=True)
+    templates = {file.parent / "templates" for file in files if file.name == CHART}
+    return [file for file in files if not _is_schema(file) and not (templates and templates & set(file.parents))]
+
+
+def read_file(file: Path) -> tuple[list[Object], list[Problem]]:
     try:
-        # A pipe, as `<(helm template .)` gives, is no regular file.
-        content = decode(file.read_bytes(), display(file)) if file.is_fifo() else read_text(file)
+        return read_manifests(_text_of(file), display(file))
     except Invalid as invalid:
         return [], list(invalid.problems)
-    return read_manifests(content, display(file))
+
+
+def read_found(file: Path) -> tuple[list[Object], list[Problem]] | None:
+    """None for what is not meant as a manifest: a folder may also hold a chart's values, or a sample request."""
+    try:
+        content = _text_of(file)
+    except Invalid as invalid:
+        return [], list(invalid.problems)
+    objects, problems = read_manifests(content, display(file))
+    if objects or not problems:
+        return objects, problems
+    is_other = file.name == CHART or _is_environment_text(content) or not _TYPE_KEY.search(content)
+    return None if is_other or all(map(_is_other_yaml, problems)) else (objects, problems)
+
+
+def _text_of(file: Path) -> str:
+    if not os.path.exists(file) or not file.is_fifo():
+        return read_text(file)
+    try:
+        with file.open("rb") as pipe:  # as `<(helm template .)` gives
+            return decode(pipe.read(limits.FILE_BYTES + 1), display(file))
+    except OSError as cause:
+        message = f"cannot read {display(file)}: {cause.strerror}"
+        raise Invalid(error("input/unreadable-file", Location(display(file)), message, "check the path")) from cause
+
+
+def _not_checked(file: Path) -> Problem:
+    message = f"{display(file)} was not checked: it holds no Kubernetes object"
+    help = "if it should, give it apiVersion and kind"
+    if file.name == CHART:
+        message = f"the templates of the chart {display(file.parent)} were not checked"
+        help = f"check what it renders: helm template {shlex.quote(display(file.parent))} | kgen check -"
+    return note("input/not-an-object", Location(display(file)), message, help)
 
 
 def _read_piped(data: bytes) -> tuple[list[Object], list[Problem]]:
@@ -87,12 +124,11 @@ def _read_piped(data: bytes) -> tuple[list[Object], list[Problem]]:
 
 
 def _is_other_yaml(problem: Problem) -> bool:
-    """Whether a document is a Chart.yaml or, like Helm's values, has neither apiVersion nor kind."""
+    """Whether a document is like Helm's values, with neither apiVersion nor kind."""
     document = getattr(problem.at, "source", None)
     if problem.code != "input/not-an-object" or not isinstance(document, Document):
         return False
-    keys = {key.lower() for key in mapping(document.data)}
-    return keys.isdisjoint({"apiversion", "kind"}) or Path(document.name).name == "Chart.yaml"
+    return {key.lower() for key in mapping(document.data)}.isdisjoint({"apiversion", "kind"})
 
 
 def _is_environment_text(content: str) -> bool:
@@ -114,7 +150,7 @@ def _add_folder(targets: Targets, files: list[Path]) -> None:
     for file in files:
         if file.parent in folders and file == config_file(file.parent):
             environments.append(Environment.at(file))
-        elif not folders.isdisjoint(file.parents) or _is_schema(file):
+        elif not folders.isdisjoint(file.parents):
             continue
         elif _is_environment(file):
             environments.append(Environment.at(file))

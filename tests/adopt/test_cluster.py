@@ -7,10 +7,11 @@ import yaml
 
 from tests.adopt.oracle import group, kueue, model, service
 from tests.adopt.test_public import FAULTY, FILES
+from tests.support.processes import wait_for
 
 GPU = "nvidia.com/gpu"
 TAINT = {"key": GPU, "value": "present", "effect": "NoSchedule"}
-# KServe refuses the others. The test cluster has no CRD for InferenceGraph, so files go without that kind.
+# KServe refuses the others.
 VALID = [file for file in FILES if not any(code.startswith("kserve/") for code in FAULTY.get(file.name, ()))]
 
 
@@ -18,6 +19,29 @@ VALID = [file for file in FILES if not any(code.startswith("kserve/") for code i
 def live(cluster, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(cluster.reader_kubeconfig))
     return cluster
+
+
+@pytest.fixture
+def serve(live):
+    """Adds a kind of KServe's whose CRD the test cluster lacks, with a schema that takes anything."""
+    added = []
+
+    def is_listed(kind):
+        return f'"{kind}"' in live.client.get("/apis/serving.kserve.io/v1alpha1").text
+
+    def add(kind, scope):
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        version = {"name": "v1alpha1", "served": True, "storage": True, "schema": schema}
+        names = {"kind": kind, "plural": f"{kind.lower()}s"}
+        head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+        spec = {"group": "serving.kserve.io", "names": names, "scope": scope, "versions": [version]}
+        added.append(live.apply(head | {"metadata": {"name": f"{names['plural']}.serving.kserve.io"}, "spec": spec}))
+        wait_for(lambda: is_listed(kind), f"{kind} to be served")
+
+    yield add
+    for crd in added:
+        live.delete(crd)
+    wait_for(lambda: not any(is_listed(crd["spec"]["names"]["kind"]) for crd in added), "the added kinds to go")
 
 
 def add_node(cluster, name, labels, allocatable, taints=()):
@@ -41,8 +65,10 @@ def unexpected_changes(importer):
 
 
 @pytest.mark.parametrize("file", VALID, ids=lambda file: file.name)
-def test_a_public_file_in_a_cluster_imports_with_no_change(importer, live, file):
-    objects = [obj for obj in yaml.safe_load_all(file.read_bytes()) if obj and obj["kind"] != "InferenceGraph"]
+def test_a_public_file_in_a_cluster_imports_with_no_change(importer, live, serve, file):
+    objects = [obj for obj in yaml.safe_load_all(file.read_bytes()) if obj]
+    if any(obj["kind"] == "InferenceGraph" for obj in objects):
+        serve("InferenceGraph", "Namespaced")
     live.namespace("knative-serving")
     live.kubectl("apply", "--filename", "-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     importer.run("--cluster")
@@ -114,6 +140,18 @@ def test_webhooks_defaults_controllers_marks_and_owned_objects_go(importer, live
         "iris": {"predictor": {"model": {"format": "sklearn", "uri": "s3://models/iris"}}}
     }
     assert "queues" not in config
+
+
+def test_a_storage_container_of_the_users_is_read(importer, live, serve):
+    serve("ClusterStorageContainer", "Cluster")
+    head = {"apiVersion": "serving.kserve.io/v1alpha1", "kind": "ClusterStorageContainer"}
+    spec = {"container": {"name": "storage-initializer", "image": "ml/fetch:1"}}
+    for name, prefix in (("default", "s3://"), ("vault", "vault://")):
+        live.apply(head | {"metadata": {"name": name}, "spec": spec | {"supportedUriFormats": [{"prefix": prefix}]}})
+    live.apply(service(namespace="default", model=model(storageUri="vault://iris")))
+    importer.run("--cluster")
+    assert {name for _, _, name in importer.rendered()} == {"iris", "vault"}
+    assert "uriSchemes" not in importer.config()["cluster"]["kserve"]
 
 
 def test_knatives_flags_are_read_without_its_example(importer, live):

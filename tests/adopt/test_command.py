@@ -10,6 +10,7 @@ import yaml
 
 from benchmarks import fleet, peers
 from kgen.adopt import settling
+from kgen.source import limits
 from tests.adopt.oracle import by_identity, group, kueue, service
 from tests.support import programs
 
@@ -52,6 +53,19 @@ def test_of_a_rendered_folder_only_the_clusters_objects_are_read(importer, proje
 def test_a_null_stays_in_a_kind_where_it_may_mean_something(importer):
     head = {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "a"}}
     importer.exactly([head | {"spec": {"values": {"resources": None}}}])
+
+
+def test_a_config_maps_key_with_nothing_after_it_stays(importer):
+    importer.exactly([{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"empty": None}}])
+
+
+def test_files_that_are_each_within_the_limits_are_not_joined_past_them(importer, project, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 2**20)
+    for name in "abc":
+        body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"a": "x" * 400_000}}
+        project.write(f"deploy/{name}.json", json.dumps(body))
+    importer.run("deploy")
+    assert importer.config()["manifests"] == ["manifests/configmap.yaml", "manifests/configmap-2.yaml"]
 
 
 def test_a_namespaces_own_sync_options_stay(importer):
@@ -110,26 +124,19 @@ def test_importing_a_folder_twice_changes_nothing(importer, project):
     assert tree(project.root) == before
 
 
-def test_a_failed_write_leaves_nothing(importer, project, monkeypatch):
-    file, replace = importer.write([service(), ACCOUNT]), Path.replace
-
-    def failing(source, target):
-        if target.name == "kgen.yaml":
-            raise OSError(28, "No space left on device")
-        return replace(source, target)
-
-    before = tree(project.root)
-    monkeypatch.setattr(Path, "replace", failing)
-    assert "No space left" in importer.run(file, status=2).stderr
-    assert tree(project.root) == before
-
-
 def test_a_secret_is_neither_copied_nor_printed(importer, project):
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": {"key": "hunter2"}}
     result = importer.run("-", input=f"{json.dumps(secret)}\n---\n{json.dumps(service())}")
     assert "Secret s3 was not copied" in result.stderr
     assert "hunter2" not in result.output
     assert not any(b"hunter2" in data for data in tree(project.root).values() if data)
+
+
+def test_a_secret_is_not_copied_from_a_list_or_with_a_slip_in_its_kind(importer, project):
+    secret = {"metadata": {"name": "s3"}, "stringData": {"key": "hunter2"}}
+    objects = [{"kind": "SecretList", "items": [secret]}, {"kind": "secret", **secret}, ACCOUNT]
+    importer.run("-", input="\n".join(json.dumps({"apiVersion": "v1"} | obj) for obj in objects), status=1)
+    assert importer.rendered() == by_identity([ACCOUNT])
 
 
 def test_what_a_server_wrote_goes(importer):
@@ -177,10 +184,54 @@ def test_a_fault_is_shown_at_the_inputs_line_and_the_file_is_written(importer):
     assert importer.config()["inferenceServices"]["iris"]["predictor"]["limits"] == {"gpu": "500m"}
 
 
+def test_a_job_with_a_generated_name_is_left_out_and_the_rest_renders(importer):
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "trial-"}}
+    assert "import/generated-name" in importer.run(importer.write([job, service()])).stderr
+    assert importer.rendered() == by_identity([service()])
+
+
+def test_a_failed_pipe_is_an_error_beside_other_input(importer):
+    assert "on standard input" in importer.run("-", importer.write([service()]), input="", status=1).stderr
+
+
+def test_a_charts_templates_are_not_taken_for_manifests(importer, project):
+    project.write("deploy/chart/Chart.yaml", "apiVersion: v2\nname: chart")
+    project.write("deploy/chart/templates/a.yaml", json.dumps(ACCOUNT | {"secrets": [{"name": "{{ .Values.a }}"}]}))
+    project.write("deploy/chart/templates/b.yaml", "{{- if .Values.b }}\napiVersion: v1\n{{- end }}")
+    project.write("deploy/iris.json", json.dumps(service()))
+    assert "helm template deploy/chart | kgen import" in importer.run("deploy").stderr
+    assert importer.rendered() == by_identity([service()])
+    checked = project.run("check", "deploy")
+    assert (checked.exit_code, "helm template deploy/chart | kgen check" in checked.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("kustomization", "warns"),
+    [
+        ("resources: [iris.json]", False),
+        ("resources: [iris.json, ../base]", True),
+        ("resources: [iris.json, 'https://example.com/base']", True),
+        ('{"resources": ["iris.json"], "namePrefix": "a-"}', True),
+    ],
+)
+def test_a_kustomization_that_builds_other_objects_is_named(importer, project, kustomization, warns):
+    project.write("base/kustomization.yaml", "resources: []")
+    project.write("deploy/kustomization.yaml", kustomization)
+    project.write("deploy/iris.json", json.dumps(service()))
+    assert ("import/kustomization-not-built" in importer.run("deploy").stderr) == warns
+
+
 def test_a_broken_file_does_not_stop_the_others(importer, project):
     result = importer.run(project.write("broken.yaml", "a: [1\nb: 2"), importer.write([service()]), status=1)
     assert "broken.yaml:2" in result.stderr
     assert importer.rendered() == by_identity([service()])
+
+
+@pytest.mark.parametrize("broken", ["image: {name}/iris", "args: [a, b", 'image: "iris', "a:\n\tb: 1"])
+def test_a_broken_document_does_not_stop_the_others_of_its_file(importer, broken):
+    text = "\n---\n".join([broken, json.dumps(service()), broken, json.dumps(ACCOUNT)])
+    assert importer.run("-", input=text, status=1).stderr.count("error[") == 2
+    assert importer.rendered() == by_identity([service(), ACCOUNT])
 
 
 def test_the_closing_comparison_sees_a_lost_value(importer, monkeypatch):

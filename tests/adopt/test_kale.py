@@ -3,7 +3,9 @@ from textwrap import dedent, indent
 
 import pytest
 
+from kgen.source import limits
 from tests.pipelines.conftest import pipelines  # noqa: F401
+from tests.source.test_saved_files import ENCODINGS as FORMS
 
 FALSE_CYCLE = '''
     """Two classes, told apart."""
@@ -167,3 +169,49 @@ def test_a_script_outside_the_repository_is_copied_with_the_files_of_its_steps(i
 def test_a_script_that_python_cannot_read(importer, project):
     assert "flow.py:1" in importer.run(project.write("flow.py", "def f(:"), status=1).stderr
     assert not importer.folder.exists()
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("argument", ["../flows", "../flows/flow.py"])
+def test_a_script_as_people_save_it(importer, project, form, argument):
+    source = script("add(1)", head=HEAD.lstrip().replace("sum", "café"))
+    project.write("../flows/flow.py", FORMS[form](source))
+    importer.run(argument)
+    assert importer.config()["pipelines"]["p"]["steps"]["add"]["python"] == "pipelines/flow.py:add"
+    assert (importer.folder / "pipelines/flow.py").read_bytes().decode().strip() == source.strip()
+
+
+def test_a_copy_declares_the_encoding_that_it_has(importer, project):
+    source = "# coding: latin-1" + script("add(1)", head=HEAD.replace("sum", "café"))
+    importer.run(project.write("../FLOW.PY", source.encode("latin-1")))
+    assert (importer.folder / "pipelines/FLOW.py").read_bytes() == source.replace("latin-1", "utf-8").encode()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        pytest.param("<<<<<<< HEAD", "merge-conflict marker", id="conflict"),
+        pytest.param("a = “text”", "U+201C", id="curly"),
+        pytest.param("a\u00a0= 1", "U+00A0", id="non-breaking"),
+        pytest.param("if a:\n        a\n\ta", "tabs", id="tabs"),
+        pytest.param("a = " + "[" * 1000 + "]" * 1000, "nested", id="nesting"),
+        pytest.param("a = " + "9" * 5000, "limit", id="number"),
+        pytest.param("#" * limits.SOURCE_BYTES, "flow.py is larger than the limit of", id="size"),
+    ],
+)
+def test_a_script_that_cannot_be_read_is_refused_with_the_cause(importer, project, line, words):
+    project.write("flows/flow.py", (script("three()") + line).encode())
+    assert words in importer.run("flows", status=1).stderr
+    assert not importer.folder.exists()
+
+
+def test_each_import_is_reported_once(importer, project):
+    project.write("settings.py", "")
+    head = HEAD.replace("return 1, 2, 3", "import cv2, settings").replace("return a + b", "import cv2")
+    _, said = imported(importer, script("three()\nadd(1)", head=head), status=1)
+    assert said.count("provides cv2") == said.count("only code from its own file") == 1
+
+
+def test_a_notebook_and_a_piped_script_are_named_for_what_they_are(importer, project):
+    assert "is a notebook" in importer.run(project.write("flow.ipynb", "{}"), status=2).stderr
+    assert "name the file" in importer.run("-", input=script("three()"), status=2).stderr

@@ -131,3 +131,10 @@ def test_the_commented_place_for_sizes_works_once_it_is_filled_in(importer):
     assert importer.config()["platforms"]["v100"] == {"nodes": 2, "node": {"cpu": 8, "memory": "32Gi", "gpu": 4}}
     [resources] = importer.rendered()["ClusterQueue", None, "a"]["spec"]["resourceGroups"]
     assert len(resources["coveredResources"]) == 3
+
+
+def test_a_check_on_a_flavor_outside_the_input_needs_no_patch(importer):
+    checks = [{"name": "provision", "onFlavors": ["spot"]}]
+    queue = kueue("ClusterQueue", "a", namespaceSelector={}, admissionChecksStrategy={"admissionChecks": checks})
+    importer.run(importer.write([queue]), status=1)  # the queue has no such flavor
+    assert importer.config()["queues"] == {"a": {"namespaces": "all", "admissionChecks": checks}}

@@ -141,3 +141,32 @@ def test_knatives_whole_config_map_is_carried(importer):
     config = importer.exactly([flags, service(nodeSelector={"a": "b"})])
     assert config["cluster"]["knative"]["install"] == "external"
     assert importer.project.objects()["ConfigMap/config-features"]["data"] == flags["data"]
+
+
+def test_a_probe_without_a_port_is_patched_whole(importer):
+    probe = {"httpGet": {"path": "/ready"}}
+    entry = importer.exactly([service(model=model(readinessProbe=probe))])["inferenceServices"]["iris"]
+    assert entry["patch"] == {"spec": {"predictor": {"model": {"readinessProbe": probe}}}}
+
+
+@pytest.mark.parametrize(
+    "predictor",
+    [
+        {"model": model(storageUri="vault://iris")},
+        {"model": {"modelFormat": {"name": "sklearn"}}, "storageUris": [{"uri": "vault://iris"}]},
+        {"containers": [{"name": "a", "image": "a/b:1", "env": [{"name": "STORAGE_URI", "value": "vault://iris"}]}]},
+    ],
+)
+def test_a_uri_for_someone_elses_storage_container_renders(importer, predictor):
+    assert importer.exactly([service(**predictor)])["cluster"]["kserve"]["uriSchemes"] == ["vault"]
+
+
+def test_a_slip_in_a_uris_scheme_stays_an_error(importer):
+    file = importer.write([service(model=model(storageUri="gcs://models/iris"))])
+    assert "did you mean gs://" in importer.run(file, status=1).stderr
+
+
+def test_a_service_of_kfservings_is_carried_with_a_warning(importer):
+    old = service() | {"apiVersion": "serving.kubeflow.org/v1beta1"}
+    assert "import/kfserving" in importer.run(importer.write([old])).stderr
+    assert importer.config()["manifests"] == ["manifests/inferenceservice.yaml"]

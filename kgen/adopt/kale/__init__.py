@@ -49,5 +49,5 @@ class _Homes:
         if script.path not in self._copies:
             stem = free_key(script.path.stem, {Path(copy).stem for copy in self._copies.values()})
             self._copies[script.path] = f"pipelines/{stem}.py"
-            self._draft.files[self._copies[script.path]] = script.data
+            self._draft.files[self._copies[script.path]] = script.text
         return self._copies[script.path]

@@ -32,18 +32,19 @@ _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
 
 def packages_of(calls: Iterable[Call], problems: list[Problem]) -> list[str]:
     """One list for all steps: a step needs the library of a value that it is handed, though it never imports it."""
-    found = set()
+    found, seen = set(), set(sys.stdlib_module_names)
     for script, function, _ in calls:
         for module, at in script.file.function(function.name).imports:
-            if module in sys.stdlib_module_names:
+            if module in seen:
                 continue
+            seen.add(module)
             if module.startswith(".") or script.neighbour(module) or (script.path.parent / module).is_dir():
                 message = f"{module} is your own code, and a step takes along only code from its own file"
                 help = "move the code into this file, or install it: as one of `packages`, or in the image"
+                problems.append(warning("import/kale-own-module", at, message, help))
             elif module in _DISTRIBUTIONS:
                 found.add(_DISTRIBUTIONS[module])
-                continue
             else:
                 message, help = f"kgen does not know which package provides {module}", "add it to `defaults.packages`"
-            problems.append(warning("import/kale-unknown-package", at, message, help))
+                problems.append(warning("import/kale-unknown-package", at, message, help))
     return sorted(found)

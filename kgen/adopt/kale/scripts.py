@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import json
+import re
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +14,10 @@ from typing import Any
 from kgen.findings import Location
 from kgen.rendering.pipelines.python.functions import PythonFile
 from kgen.rendering.pipelines.python.scopes import Function, dotted
-from kgen.source import files
+from kgen.source import files, limits
 
 UNKNOWN: Any = object()  # a value that only running the script would tell
+_CODING = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 class Script:
@@ -23,10 +26,14 @@ class Script:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self.name = files.display(path)
-        self.data = files.read_bytes(path)
-        self.file = PythonFile(self.name, self.data)
+        data = files.read_bytes(path)
+        files.check_size(data, self.name, limits.SOURCE_BYTES)
+        self.file = PythonFile(self.name, data)
         self.functions = self.file.definitions
-        self.tree = ast.parse("\n".join(self.file.module.lines))
+        lines = self.file.module.lines
+        self.text = "\n".join([*(_CODING.sub(r"\1utf-8", line) for line in lines[:2]), *lines[2:]])  # for a copy
+        with warnings.catch_warnings(action="ignore"):
+            self.tree = ast.parse(self.text)
         assigned = Counter(
             node.id
             for statement in self.file.module.statements
