@@ -50,7 +50,7 @@ class Amounts(NamedTuple):
 class Total(NamedTuple):
     scope: str  # queue or platform
     name: str
-    measure: str  # quota, services (at their least replicas) or services at peak
+    measure: str  # quota, services (at their least replicas), services at peak, or extra during rollout
     before: Amounts
     after: Amounts
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from kgen.diffing.changes import Action, Impact, Level
 from kgen.diffing.compare import Field
 from kgen.objects import Identity, Json, Object, mapping, text
+from kgen.pods.pod import Pod
 from kgen.rendering.gitops.marks import FLUX_PRUNE, SYNC_OPTIONS
 from kgen.words import listing
 
@@ -21,6 +22,7 @@ class Pair:
         self.fields = list(fields)
         self.impacts: list[Impact] = []
         self.replaced = False
+        self.extra_pods: list[tuple[Pod, int]] = []  # how many of each run beside the old ones during a rollout
 
     @property
     def action(self) -> Action | None:

@@ -155,8 +155,24 @@ def test_totals_count_what_has_not_changed_too(demo):
         ("queue", "main", "quota"): ("8", "4"),
         ("platform", "v100", "quota"): ("11", "7"),
         ("platform", "v100", "services"): ("2", "1"),
+        ("platform", "v100", "extra during rollout"): ("0", "1"),
     }
     assert rows["platform", "v100", "services"][1] == {"gpu": "1", "cpu": "1025m", "memory": "8Gi"}
+
+
+def test_the_gpus_of_all_rollouts_are_summed_by_platform_and_queue(demo):
+    demo.add("""
+        # These follow `web`.
+          one: &queued
+            mode: standard
+            predictor: {platform: v100, queue: main, image: "example.com/m:1", resources: {gpu: 2}, replicas: 1}
+          two: *queued
+    """)
+    demo.commit()
+    demo.replace("models/one", "models/two")
+    demo.replace("m:1", "m:2")
+    rows = {(t["scope"], t["name"], t["measure"]): t["to"]["gpu"] for t in demo.diff("--base", "HEAD")["totals"]}
+    assert rows == {("platform", "v100", "extra during rollout"): "6", ("queue", "main", "extra during rollout"): "4"}
 
 
 def test_an_edited_step_is_a_new_version_shown_by_its_changed_lines(live):

@@ -12,10 +12,11 @@ def test_the_worst_comes_first_and_says_its_level_without_colour(demo):
     demo.replace("pool: a100", "pool: h100")
     demo.replace("models/one", "models/two")
     demo.replace("{team: {}}", "{team: {}, x: {}, z: {}}")
-    _, replaced, updated, created = (each.splitlines() for each in demo.output("--base", "HEAD").split("\n\n"))
+    _, replaced, updated, created, totals = (each.splitlines() for each in demo.output("--base", "HEAD").split("\n\n"))
     assert replaced[1].startswith("  blocks the sync: spec.nodeLabels.pool is immutable")
     assert updated[1].startswith("  disrupts: the pods of the predictor will restart")
     assert [line.split("  ")[0] for line in created] == ["create Namespace x", "create Namespace z"]
+    assert totals[1].split("  ") == ["platform v100", "extra during rollout", "0 -> 2", "0 -> 2.05", "0Gi -> 16Gi"]
     assert "resourceflavor.kueue.x-k8s.io a100`; sync again" in demo.output("--base", "HEAD", "--format", "markdown")
 
 

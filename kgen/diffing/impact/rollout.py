@@ -52,6 +52,7 @@ def explain_rollout(pair: Pair, default_mode: str) -> None:
         if isinstance(pod, ComponentPod):
             if dig(pair.before, "spec", pod.component) and any(_restarts(pod, field) for field in pair.fields):
                 pair.say(Level.DISRUPTS, f"the pods of {pod.what} will restart{_meanwhile(pod)}")
+                pair.extra_pods.append((pod, _surge(pod)))
         elif pair.identity.group == "apps" and any(field.keys[:2] == ("spec", "template") for field in pair.fields):
             pair.say(Level.DISRUPTS, "its pods will restart")
 

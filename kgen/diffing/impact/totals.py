@@ -20,7 +20,7 @@ from kgen.quantity import ZERO, Quantity
 Row = tuple[str, str, str]  # scope, name and measure
 _NOTHING = Amounts(ZERO, ZERO, ZERO)
 _QUEUE, _LOCAL_QUEUE, _SERVICE = (KUEUE, "ClusterQueue"), (KUEUE, "LocalQueue"), (GROUP, "InferenceService")
-_LEAST, _PEAK = "services", "services at peak"
+_QUOTA, _LEAST, _PEAK, _ROLLOUT = "quota", "services", "services at peak", "extra during rollout"
 
 
 def totals(pairs: Sequence[Pair], config: Config | None) -> list[Total]:
@@ -29,54 +29,66 @@ def totals(pairs: Sequence[Pair], config: Config | None) -> list[Total]:
     before = [(p.identity.namespace, Object(p.before, {(): ()})) for p in relevant if p.action and p.before]
     after = [(p.identity.namespace, p.after) for p in relevant if p.action and p.after]
     same = [(p.identity.namespace, p.after) for p in relevant if not p.action and p.after]
-    queues = [each for each in same if each[1].kind == "LocalQueue"]
-    old, new = _sum(before + queues, config), _sum(after + queues, config)
-    rows = sorted(row for row in old.keys() | new.keys() if old.get(row, _NOTHING) != new.get(row, _NOTHING))
-    measures = {measure for _, _, measure in rows}
-    rest = (
-        _sum([each for each in same if each[1].kind != "InferenceService" or measures - {"quota"}], config)
-        if rows
-        else {}
-    )
+    was, will_be = _Tally(before + same, config), _Tally(after + same, config)
+    old, new = _sum(was.shares(before)), _sum(will_be.shares(after))
+    rows = [row for row in old.keys() | new.keys() if old.get(row, _NOTHING) != new.get(row, _NOTHING)]
+    kinds = {_QUEUE[1] if measure == _QUOTA else _SERVICE[1] for _, _, measure in rows}
+    rest = _sum(will_be.shares([each for each in same if each[1].kind in kinds]))
     whole = {row: [_add(side.get(row, _NOTHING), rest.get(row, _NOTHING)) for side in (old, new)] for row in rows}
+    whole |= {row: [_NOTHING, extra] for row, extra in _sum(will_be.rollouts(relevant)).items() if extra.gpu}
     return [
-        Total(*row, *sides) for row, sides in whole.items() if row[2] != _PEAK or sides != whole.get((*row[:2], _LEAST))
+        Total(*row, *whole[row])
+        for row in sorted(whole, key=lambda row: (row[:2], row[2] == _ROLLOUT, row[2]))
+        if row[2] != _PEAK or whole[row] != whole.get((*row[:2], _LEAST))
     ]
 
 
-def _sum(objects: list[tuple[str, Object]], config: Config | None) -> dict[Row, Amounts]:
-    queues = {
-        (home, obj.name): text(obj.body, "spec", "clusterQueue") for home, obj in objects if obj.kind == "LocalQueue"
-    }
-    platforms = {entry.name or key: entry for key, entry in config.platforms.items()} if config else {}
-    labels = {
-        name: dict(entry.labels) | ({names.ARCH_LABEL: entry.arch} if entry.arch else {})
-        for name, entry in platforms.items()
-    }
+class _Tally:
+    """Says which rows an object adds to, given the LocalQueues among `objects`. Each comes with its namespace."""
+
+    def __init__(self, objects: list[tuple[str, Object]], config: Config | None) -> None:
+        self._mode = config.cluster.kserve.mode if config else "knative"
+        self._queues = {
+            (home, obj.name): text(obj.body, "spec", "clusterQueue")
+            for home, obj in objects
+            if obj.kind == _LOCAL_QUEUE[1]
+        }
+        self._labels = {
+            entry.name or key: dict(entry.labels) | ({names.ARCH_LABEL: entry.arch} if entry.arch else {})
+            for key, entry in (config.platforms.items() if config else ())
+        }
+
+    def shares(self, objects: list[tuple[str, Object]]) -> Iterator[tuple[Row, Amounts]]:
+        for home, obj in objects:
+            for (flavor, resource), amount in quota_of(obj.body).items():
+                for of in (("queue", obj.name), ("platform", flavor)):
+                    yield (*of, _QUOTA), _amounts({resource: amount})
+            for pod in pods_of([obj], self._mode):
+                least, most = pod.replicas
+                for of in self._places(home, pod):
+                    yield (*of, _LEAST), _amounts(pod.requests, least)
+                    yield (*of, _PEAK), _amounts(pod.requests, most or max(least, 1))
+
+    def rollouts(self, pairs: list[Pair]) -> Iterator[tuple[Row, Amounts]]:
+        for pair in pairs:
+            for pod, count in pair.extra_pods:
+                for of in self._places(pair.identity.namespace, pod):
+                    yield (*of, _ROLLOUT), _amounts(pod.requests, count)
+
+    def _places(self, home: str, pod: Pod) -> Iterator[tuple[str, str]]:
+        """Its platform is known by its selector, which is all that a live pod can tell."""
+        selector = mapping(pod.spec, "nodeSelector").items()
+        matching = (name for name, own in self._labels.items() if own and own.items() <= selector)
+        yield "platform", max(matching, key=lambda name: len(self._labels[name]), default="(any)")
+        if pod.queue:
+            yield "queue", self._queues.get((home, pod.queue), pod.queue)
+
+
+def _sum(shares: Iterator[tuple[Row, Amounts]]) -> dict[Row, Amounts]:
     rows: dict[Row, Amounts] = {}
-
-    def shares(home: str, obj: Object) -> Iterator[tuple[Row, Amounts]]:
-        for (flavor, resource), amount in quota_of(obj.body).items():
-            yield from (
-                ((*of, "quota"), _amounts({resource: amount})) for of in (("queue", obj.name), ("platform", flavor))
-            )
-        for pod in pods_of([obj], config.cluster.kserve.mode if config else "knative"):
-            least, most = pod.replicas
-            queue = [("queue", queues.get((home, pod.queue), pod.queue))] if pod.queue else []
-            for of in (("platform", _platform(pod, labels)), *queue):
-                yield (*of, _LEAST), _amounts(pod.requests, least)
-                yield (*of, _PEAK), _amounts(pod.requests, most or max(least, 1))
-
-    for row, amounts in (share for home, obj in objects for share in shares(home, obj)):
+    for row, amounts in shares:
         rows[row] = _add(rows.get(row, _NOTHING), amounts)
     return rows
-
-
-def _platform(pod: Pod, labels: dict[str, dict[str, str]]) -> str:
-    """By its selector, which is all that a live pod can tell."""
-    selector = mapping(pod.spec, "nodeSelector").items()
-    matching = (name for name, own in labels.items() if own and own.items() <= selector)
-    return max(matching, key=lambda name: len(labels[name]), default="(any)")
 
 
 def _amounts(requests: dict[str, Quantity], times: int = 1) -> Amounts:
