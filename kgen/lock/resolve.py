@@ -5,15 +5,18 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from kgen.lock import Failure, uv_messages
 from kgen.lock.index import File, Indexes
+from kgen.lock.once import Once
 from kgen.lock.placeholders import Placeholders
 from kgen.lock.sources import Sources
 from kgen.lock.target import Target
@@ -52,6 +55,7 @@ class _Resolver:
     def __init__(self, request: Request, target: Target, indexes: Indexes, scratch: Path) -> None:
         self.request, self.target, self.indexes = request, target, indexes
         self.sources = Sources(request)
+        self._files = Once(self._list_files)
         folder = Path(tempfile.mkdtemp(dir=scratch))
         self.uv = Uv(folder, scratch / "cache", self.sources, target)
         self.placeholders = Placeholders(folder / "sources")
@@ -69,21 +73,26 @@ class _Resolver:
             raise Failure(self.sources.redact(str(failure)), failure.help) from None
 
     def _settle(self, options: Sequence[str]) -> Resolution:
-        requirements = [self.sources.fill(line) for line, each in self.wanted.items() if each.name not in self.at_urls]
-        constraints = [self.sources.fill(line) for line in self.request.constraints]
         for _ in range(_ROUNDS):
             try:
-                solution = self.uv.compile(requirements, constraints, self.at_urls, options)
+                chosen = self._solve(options)
             except NoSolution as none:
-                # uv takes a refusal or a broken page for a missing package. Reading the pages raises Failure for those.
-                archives = _in_parallel(self._to_build, sorted((self.roots | none.packages) - self.direct))
-                if not self.placeholders.add(file for files in archives for file in files):
+                if not (self._offer_sources(none) or self._offer_sources(none, last_resort=True)):
                     return self._unavailable(none)
-            else:
-                chosen = uv_messages.chosen(solution, self.roots - set(self.at_urls))
-                if not self._offer_newer_sources(chosen) and not self._describe_sources(chosen):
-                    return self._resolution(chosen)
+                continue
+            if not (
+                self._offer_newer_sources(chosen)
+                or any(self._offer_what_holds_back(name, chosen, options) for name in chosen)
+                or self._describe_sources(chosen)
+            ):
+                return self._resolution(chosen)
         raise Failure(f"there was no answer after {_ROUNDS} rounds of source archives", "pin some of the packages")
+
+    def _solve(self, options: Sequence[str], *bounds: str) -> dict[str, Chosen]:
+        requirements = [self.sources.fill(line) for line, each in self.wanted.items() if each.name not in self.at_urls]
+        constraints = [*map(self.sources.fill, self.request.constraints), *bounds]
+        solution = self.uv.compile(requirements, constraints, self.at_urls, options)
+        return uv_messages.chosen(solution, self.roots - set(self.at_urls))
 
     def _option(self, option: str, *then: str) -> tuple[str, ...]:
         return then if option in self.request.options else ()
@@ -97,11 +106,12 @@ class _Resolver:
                     form = "" if each == ":none:" else option
         return form
 
-    def _files(self, name: str) -> list[File]:
-        return [file for file in self.indexes.files(self.sources, name) if self.target.has_python(file.requires_python)]
+    def _list_files(self, name: str) -> list[File]:
+        has_python = cache(self.target.has_python)
+        return [file for file in self.indexes.files(self.sources, name) if has_python(file.requires_python)]
 
     def _fits(self, file: File) -> bool:
-        return not file.tags.isdisjoint(self.target.ranks)
+        return any(tag in self.target.ranks for tag in file.tags)
 
     def _to_build(self, name: str) -> list[File]:
         """The source archives of the versions that have no wheel for the target."""
@@ -110,6 +120,35 @@ class _Resolver:
         exact = {each.version for r in self.wanted.values() if r.name == name for each in r.specifier}
         usable = (file for file in files if not file.yanked or str(file.version) in exact)
         return [file for file in usable if not file.tags and file.version not in built]
+
+    def _offer_sources(self, none: NoSolution, *, last_resort: bool = False) -> bool:
+        """uv takes a refusal or a broken page for a missing package. Reading the pages raises Failure for those."""
+        names = sorted((self.roots | none.packages) - self.direct)
+        if "--prefer-binary" in self.request.options and not last_resort:
+            names = [name for name in names if not any(map(self._fits, self._files(name)))]
+        return self.placeholders.add(file for files in _in_parallel(self._to_build, names) for file in files)
+
+    def _offer_what_holds_back(self, name: str, chosen: dict[str, Chosen], options: Sequence[str]) -> bool:
+        """uv passes in silence over a version that depends on a source archive. Asked for that version, it says why."""
+        versions = {key: Version(Version(each.version).public) for key, each in chosen.items() if each.version}
+        if name not in versions or not self._has_newer(name, versions[name]):
+            return False
+        parents = (f"{parent}>={versions[parent]}" for parent in chosen[name].parents if parent in versions)
+        try:
+            self._solve(options, f"{name}>{versions[name]}", *parents)
+        except NoSolution as none:
+            if self._offer_sources(none):
+                return True
+            self._understand(none)
+        return False
+
+    def _has_newer(self, name: str, version: Version) -> bool:
+        files = (file for file in self._files(name) if not file.yanked and Version(file.version.public) > version)
+        usable = {file.version for file in files if self._fits(file) or (name, file.version) in self.placeholders.files}
+        allowed = SpecifierSet(
+            ",".join(filter(None, (str(r.specifier) for r in self.wanted.values() if r.name == name)))
+        )
+        return any(allowed.filter(usable, prereleases="--pre" in self.request.options))
 
     def _offer_newer_sources(self, chosen: dict[str, Chosen]) -> bool:
         """pip takes the newest version, even where only an older one has a wheel."""
@@ -153,9 +192,12 @@ class _Resolver:
             installs[name] = Package(version=str(file.version), size=size, source=not file.tags, via=via)
         return Resolution(installs=installs)
 
-    def _unavailable(self, none: NoSolution) -> Resolution:
+    def _understand(self, none: NoSolution) -> None:
         if not none.is_understood(self.roots):
             raise uv_messages.unknown(none.proof)
+
+    def _unavailable(self, none: NoSolution) -> Resolution:
+        self._understand(none)
         reason = uv_messages.shortened(self.sources.for_the_lock(none.proof), _REASON_CHARACTERS)
         via = self._via(none.missing, none.parents)
         return Resolution(unavailable=Unavailable(package=none.missing, via=via, reason=reason))

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from kgen.findings import KgenError
+from kgen.findings import Invalid, KgenError
 from kgen.lockfile.entries import Lock
 from kgen.lockfile.text import spell
 from kgen.output.atomic import write_atomically
-from kgen.source import limits
-from kgen.source.files import display
+from kgen.source.files import decode, display
+from kgen.source.parser import parse
+from kgen.source.scalars import keep_text
 
 
 def save(path: Path, lock: Lock) -> bool:
     """Say whether the file changed. The caller holds the folder's lock, so a staged file is a killed run's."""
     text = spell(lock)
-    if len(text) > limits.FILE_BYTES:
-        message = f"{display(path)} would be larger than the limit of {limits.FILE_BYTES >> 20} MiB"
-        raise KgenError(message, "it was left as it was; let steps share their packages, or split the environment")
+    _refuse_past_limits(text, display(path))
     try:
         for staged in path.parent.glob(f".{path.name}.*.staging"):
             staged.unlink()
@@ -27,6 +26,14 @@ def save(path: Path, lock: Lock) -> bool:
     except OSError as cause:
         raise KgenError(f"cannot write {display(path)}: {cause.strerror or cause}", "it was left as it was") from cause
     return True
+
+
+def _refuse_past_limits(text: str, name: str) -> None:
+    try:
+        parse(decode(text.encode(), name), name, keep_text)
+    except Invalid as invalid:
+        help = "it was left as it was; let steps share their packages, or split the environment"
+        raise KgenError(f"the new lock could not be read again: {invalid.problems[0].message}", help) from invalid
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -19,7 +19,7 @@ _MISSING = (
     rf"Wheels are (?:available|required) for `{_NAME}`",
     rf"{_NAME}\S* was not found",
     rf"there (?:is no version|are no versions) of {_NAME}",
-    rf"{_NAME}\S* depends? on Python",
+    rf"{_NAME}\S* (?:depends? on|requires?) Python",
     rf"{_NAME}\S* (?:was|were) yanked",
     rf"{_NAME}\S* ha(?:s|ve) (?:an invalid package format|invalid metadata|inconsistent metadata)",
     rf"only {_NAME}[<>]\S* is available",
@@ -74,15 +74,23 @@ class NoSolution(Exception):
     """uv's proof that nothing meets the requirements."""
 
     def __init__(self, output: str) -> None:
-        self.text = re.sub(r"\{[^{}]*\}", "", output.partition("No solution found")[2])  # less the markers
+        without_markers = re.sub(r"\{[^{}]*\}", "", output.partition("No solution found")[2])
+        self.text = " ".join(without_markers.split())
 
     @property
     def proof(self) -> str:
-        return " ".join(self.text[max(self.text.find("Because"), 0) :].partition("hint:")[0].split())
+        return self.text[max(self.text.find("Because"), 0) :].partition("hint:")[0].strip()
+
+    @property
+    def lacking(self) -> list[str]:
+        """The packages of which some versions cannot be had."""
+        return [name for each in _MISSING for name in re.findall(rf"(?<![\w.=-]){each}", self.text)]
 
     @property
     def missing(self) -> str:
-        return next((match[1] for each in _MISSING if (match := re.search(rf"(?<![\w.=-]){each}", self.text))), "")
+        """The one to blame. If uv got as far as its dependencies, a package had versions that could be had."""
+        usable = {parent for parents in self.parents.values() for parent in parents}
+        return next((name for name in self.lacking if name not in usable), "")
 
     @property
     def parents(self) -> dict[str, list[str]]:
@@ -94,14 +102,14 @@ class NoSolution(Exception):
     @property
     def packages(self) -> set[str]:
         """Those that it is about, found in several ways, so that no one phrase decides."""
-        hinted = re.findall(rf"Wheels are required for `{_NAME}`", self.text)
         with_versions = re.findall(rf"(?<!\S){_NAME}(?:\[\S*\])?[<>=!~]", self.proof)
         named = re.findall(rf"versions of {_NAME}", self.proof)
-        return {*hinted, *with_versions, *named, *self.parents, self.missing} - {""}
+        return {*self.lacking, *with_versions, *named, *self.parents}
 
     def is_understood(self, roots: Collection[str]) -> bool:
         """Whether it names a package that cannot be had, or says no more than that requirements contradict."""
         names = {*roots, *self.packages}
         words = (word.rstrip(".,:") for word in self.proof.split())
         others = (word for word in words if re.split(r"[\[<>=!~]", word)[0] not in names)
-        return self.proof.endswith(_CONCLUSION) and bool(self.missing or all(map(_CONTRADICTION.fullmatch, others)))
+        has_a_cause = bool(self.lacking) or all(map(_CONTRADICTION.fullmatch, others))
+        return has_a_cause and self.proof.endswith(_CONCLUSION) and "could not be fetched" not in self.proof

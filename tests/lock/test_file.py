@@ -141,9 +141,14 @@ def test_a_killed_run_leaves_the_old_lock_and_the_next_one_tidies(demo):
     assert files(demo) == ["kgen.lock", "kgen.yaml", "steps.py"]
 
 
-def test_a_lock_that_could_not_be_read_again_is_not_written(demo, monkeypatch):
-    monkeypatch.setattr(limits, "FILE_BYTES", len(LOCK) + 50)
-    assert "would be larger than the limit" in demo.lock(status=2).stderr
+@pytest.mark.parametrize(("limit", "value"), [("FILE_BYTES", 2000), ("VALUES", 200)])
+def test_a_lock_that_could_not_be_read_again_is_not_written(demo, index, monkeypatch, limit, value):
+    for name in (many := [f"package-{number}" for number in range(70)]):
+        index.wheel(name, "1")
+    index.wheel("a", "1", requires=many)
+    monkeypatch.setattr(limits, limit, value)
+    output = demo.lock("--upgrade", status=2).stderr
+    assert "could not be read again" in output and "limit" in output
     assert demo.file.read_text() == LOCK
 
 

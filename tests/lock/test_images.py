@@ -136,6 +136,20 @@ def test_pinning_reaches_services_patches_and_manifests(demo, registry):
     assert demo.project.objects()["Pod/p"]["spec"]["containers"][0]["image"] == "pinned:1"
 
 
+def test_an_image_in_a_pipelines_patch_is_not_pinned_in_silence(demo, registry):
+    digest = registry.push("library/patched:1", "amd64")
+    step = {"python": "steps.py:f", "image": "python:3.11", "platform": "x86"}
+    patch = {"deploymentSpec": {"executors": {"exec-f": {"container": {"image": "patched:1"}}}}}
+    demo.step()
+    demo.write(
+        pipelines={"p": {"steps": {"f": step}, "patch": {"spec": {"pipelineSpec": patch}}}}, pin={"images": True}
+    )
+    demo.lock()
+    assert [(each["code"], each["help"]) for each in demo.findings()] == [
+        ("lock/not-pinned", f"write patched:1@{digest}")
+    ]
+
+
 def test_the_bar_shows_on_a_terminal_only(demo, registry):
     demo.service("python:3.11")
     assert demo.lock().stderr == ""

@@ -61,6 +61,36 @@ def test_a_source_build_is_named_with_what_pulls_it_in_and_is_never_run(demo, in
     assert demo.installs("ppc64le")["grpcio"]["version"] == "1.0"
 
 
+@pytest.mark.parametrize("newest", ["wheel", "sdist"])
+def test_an_old_version_is_not_taken_to_avoid_a_source_build(demo, index, newest):
+    """pip takes the newest board, and builds all that it needs."""
+    publish = getattr(index, newest)
+    index.wheel("top", "1", requires=["board"])
+    publish("board", "1")
+    publish("board", "2", requires=["grpcio", "yaml"])
+    publish("board", "3", requires=["grpcio", "yaml", "six"])
+    index.sdist("grpcio", "1.5")
+    index.sdist("yaml", "6")
+    index.wheel("six", "1", requires=["base<2"])
+    for version in "12":
+        index.wheel("base", version)
+    demo.step("top", platform="power")
+    demo.lock()
+    expected = {"top": "1", "board": "3", "grpcio": "1.5", "yaml": "6", "six": "1", "base": "1"}
+    assert versions(demo.installs("ppc64le")) == expected
+    message = "grpcio 1.5 would be built from source on ppc64le; top pulls it in, through board"
+    assert message in [each["message"] for each in demo.findings()]
+
+
+def test_prefer_binary_keeps_an_old_wheel_beside_a_source_build(demo, index):
+    index.wheel("top", "1", requires=["source"])
+    index.sdist("top", "2")
+    index.sdist("source", "1")
+    demo.step("top", "--prefer-binary")
+    demo.lock()
+    assert versions(demo.installs()) == {"top": "1", "source": "1"}
+
+
 @pytest.mark.parametrize(
     ("packages", "message"),
     [
@@ -70,6 +100,11 @@ def test_a_source_build_is_named_with_what_pulls_it_in_and_is_never_run(demo, in
         (["absent"], "absent cannot be had on ppc64le with Python 3.11.9"),
         (["native==9"], "native cannot be had on ppc64le with Python 3.11.9"),
         (["source", "--only-binary source"], "source cannot be had on ppc64le with Python 3.11.9"),
+        (["withdrawn"], "withdrawn cannot be had on ppc64le with Python 3.11.9"),
+        (["damaged"], "damaged cannot be had on ppc64le with Python 3.11.9"),
+        (["future"], "future cannot be had on ppc64le with Python 3.11.9"),
+        (["old", "new"], "this set of packages cannot be had on ppc64le with Python 3.11.9"),
+        (["new", "base==1"], "this set of packages cannot be had on ppc64le with Python 3.11.9"),
         (["vision==1", "vision==2"], "this set of packages cannot be had on ppc64le with Python 3.11.9"),
         (
             ["native @ URL/files/native-2-cp38-abi3-manylinux_2_17_x86_64.whl"],
@@ -82,10 +117,53 @@ def test_what_cannot_be_had_is_an_error(demo, index, packages, message):
     index.wheel("native", "2", "amd64")
     index.sdist("source", "1")
     index.sdist("needy", "1", requires=["native"])
+    index.wheel("withdrawn", "1", yanked="a mistake")
+    index.add("damaged", "damaged-1-py3-none-any.whl", b"no archive", {})
+    index.wheel("future", "1", requires_python=">=3.99")
+    for version in "123":
+        index.wheel("base", version)
+        index.wheel("old", f"{version}.1", yanked="a mistake")
+        index.wheel("old", version, requires=["base==1"])
+        index.wheel("new", version, requires=[f"base>=2,!=2.{version}"])
     demo.step(*(each.replace("URL", index.url) for each in packages), platform="power")
     demo.lock()
     assert [(each["severity"], each["message"]) for each in demo.findings()] == [("error", message)]
     demo.lock("--check")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--only-binary :all:", "--no-binary both,source"], [("warning", "lock/built-from-source")] * 2),
+        (["--only-binary :all:", "--only-binary :none:"], [("warning", "lock/built-from-source")]),
+        (["--no-binary source", "--only-binary :ALL:"], [("error", "lock/package-unavailable")]),
+        (["--no-binary :all:"], [("note", "lock/not-checked")]),
+    ],
+)
+def test_the_last_option_on_wheels_counts(demo, index, options, said):
+    index.wheel("wheel", "1")
+    index.wheel("both", "1")
+    index.sdist("both", "1")
+    index.sdist("source", "1")
+    demo.step("wheel", "both", "source", *options)
+    demo.lock()
+    assert demo.said() == said
+
+
+def test_packages_without_a_lock_are_not_checked(demo):
+    demo.step("grpcio", platform="power", top={"images": {"python": {"ref": "python:3.11", "arch": "ppc64le"}}})
+    assert demo.said() == [("note", "lock/not-checked")]
+
+
+def test_pins_leave_alone_an_architecture_that_was_not_resolved(demo, index, registry):
+    registry.push("library/python:3.11-alpine", "amd64", "ppc64le")
+    index.wheel("a", "1")
+    demo.step("a", image="python:3.11-alpine", platform=["x86", "power"], top={"pin": {"packages": True}})
+    demo.lock()
+    assert demo.said() == [("warning", "lock/not-pinned")]
+    assert json.loads(unquote(rendered_command(demo)[3]))["pip"][0]["constraint"] == [
+        "a==1 ; platform_machine == 'x86_64'"
+    ]
 
 
 def test_torch_on_ppc64le_is_reported_once(demo, index):

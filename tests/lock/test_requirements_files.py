@@ -59,9 +59,9 @@ def test_a_slip_is_named_with_its_line(demo, file, old, new, line, word):
 
 
 def test_a_file_past_the_limit_is_refused(demo, file):
-    file.write_text("a\n" * (limits.FILE_BYTES // 2 + 1))
+    file.write_text("a\n" * (limits.SOURCE_BYTES // 2 + 1))
     [finding] = demo.findings("input/")
-    assert finding["message"] == "environments/demo/requirements.txt is larger than the limit of 16 MiB"
+    assert finding["message"] == "environments/demo/requirements.txt is larger than the limit of 1 MiB"
 
 
 def test_a_number_past_the_limit_is_refused(demo, file):

@@ -38,6 +38,7 @@ def reword(index, monkeypatch):
         ("native", "No solution found", "Unsatisfiable", "uv says: Unsatisfiable"),
         ("native", "(?s)Because.*", "it cannot be done", "it cannot be done"),
         ("native", "(?s)has no wheels.*?\\)|hint:.*", "timed out", "timed out"),
+        ("native", "Because", "Because a==1 could not be fetched, and", "could not be fetched"),
         ("native", "are unsatisfiable", "may be fine", "may be fine"),
     ],
 )
