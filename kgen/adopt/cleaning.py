@@ -55,6 +55,9 @@ def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
             problems.append(warning("import/secret-left-out", where(obj)._replace(text=""), message, help))
         elif _is_stored(obj) and any(ref.get("controller") for _, ref in _owners(obj)):
             owned.append(obj)
+        elif "." in obj.group and obj.body.keys().isdisjoint(("metadata", "spec", "value")):
+            message = f"this {obj.kind} of {obj.group} looks like a tool's configuration, and was left out"
+            problems.append(note("import/file-left-out", where(obj), message, "if it is an object, give it a name"))
         elif not obj.name and text(obj.body, "metadata", "generateName"):
             message = f"this {obj.kind} gets a new name each time that it is created, so it was left out"
             at, help = where(obj, "metadata", "generateName"), "keep creating it with kubectl, or give it metadata.name"

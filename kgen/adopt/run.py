@@ -59,7 +59,8 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
     written = save(_contents(draft, file), force=force, inputs=found.files)
     build = Build(Environment.at(file))
     inexact = list(compare(draft.objects, build.objects))
-    checked = list(traced(build, draft.objects))
+    told = {(each.code, locate(each.at, None)) for each in found.problems}  # a carried object is read twice
+    checked = [each for each in traced(build, draft.objects) if (each.code, each.at) not in told]
     findings = resolve([*_without_echoes(draft.problems, checked), *inexact, *checked], build.source)
     return Imported(file, written, draft.data, len(draft.objects), len(carried), not inexact, findings)
 

@@ -190,6 +190,16 @@ def test_a_job_with_a_generated_name_is_left_out_and_the_rest_renders(importer):
     assert importer.rendered() == by_identity([service()])
 
 
+def test_a_tools_configuration_is_left_out_and_the_rest_renders(importer):
+    kind = {"apiVersion": "kind.x-k8s.io/v1alpha4", "kind": "Cluster", "nodes": [{"role": "worker"}]}
+    assert "import/file-left-out" in importer.run(importer.write([kind, service()])).stderr
+    assert importer.rendered() == by_identity([service()])
+
+
+def test_a_slip_in_a_carried_object_is_reported_once(importer):
+    assert importer.run(importer.write([ACCOUNT | {"kind": "Serviceaccount"}]), status=1).stderr.count("error[") == 1
+
+
 def test_a_failed_pipe_is_an_error_beside_other_input(importer):
     assert "on standard input" in importer.run("-", importer.write([service()]), input="", status=1).stderr
 
