@@ -72,6 +72,6 @@ def statuses(scene: Scene) -> list[Status]:
 def _katib_images(scene: Scene) -> Iterator[tuple[str, Sequence[str], tuple[str, ...]]]:
     """Each with the architectures that it needs, and those that Katib's rules take it to have."""
     if scene.rendered and scene.rendered.katib:
-        from kgen.checking.katib.images import _built_for, needs
+        from kgen.checking.katib.images import built_for, needs
 
-        yield from ((image, needed, _built_for(image, scene) or ()) for image, needed in needs(scene))
+        yield from ((image, needed, built_for(image, scene) or ()) for image, needed in needs(scene))

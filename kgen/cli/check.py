@@ -11,6 +11,7 @@ import typer
 from kgen.cli.console import Schemas, wants_colour, write
 from kgen.findings import Finding
 from kgen.report.text import findings_as_text, tally
+from kgen.source import limits
 
 
 class Format(StrEnum):
@@ -49,7 +50,7 @@ def check(
     validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])
     findings = findings_of(build_all(targets.environments, validation))
     if targets.named or targets.found or targets.standard_input:
-        piped = sys.stdin.buffer.read() if targets.standard_input else None
+        piped = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if targets.standard_input else None
         findings = list(dict.fromkeys(findings + check_manifests(*read_plain(targets, piped), validation=validation)))
     write(_formatted(findings, format))
     failing = ("error", "warning") if strict else ("error",)

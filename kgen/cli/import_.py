@@ -36,7 +36,7 @@ def import_(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write kgen.yaml.")],
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Manifests, folders or Kale scripts; - is standard input."),
+        typer.Argument(metavar="PATH", help="Manifests, folders or Kale scripts; - is standard input."),
     ] = None,
     cluster: Annotated[bool, typer.Option("--cluster", help="Read a live cluster, with get and list alone.")] = False,
     context: Annotated[str | None, typer.Option(help="With --cluster, the kubeconfig context to read.")] = None,

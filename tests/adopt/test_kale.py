@@ -5,7 +5,7 @@ import pytest
 
 from kgen.source import limits
 from tests.pipelines.conftest import pipelines  # noqa: F401
-from tests.source.test_saved_files import ENCODINGS as FORMS
+from tests.support.encodings import ENCODINGS as FORMS
 
 FALSE_CYCLE = '''
     """Two classes, told apart."""

@@ -10,7 +10,7 @@ import yaml
 
 from kgen.source import limits
 from tests.source.test_limits import LAUGHS
-from tests.source.test_saved_files import ENCODINGS
+from tests.support.encodings import ENCODINGS
 
 WAYS = ("import file", "import folder", "import -", "check file", "check folder", "check -", "manifests")
 TEXT = """\

@@ -1,6 +1,6 @@
-"""Ways to save a text that must not change what it means."""
+"""The saved forms that a lock and a requirements file both take."""
 
-from tests.source.test_saved_files import ENCODINGS
+from tests.support.encodings import ENCODINGS
 
 SAVED_FORMS = ENCODINGS | {
     "leading-dashes": lambda text: f"---\n{text}".encode(),

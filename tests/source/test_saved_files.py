@@ -1,19 +1,12 @@
 """Files as people save them give the clean file's result."""
 
-import codecs
 import shutil
 
 import pytest
 
 from tests.support.building import rendered
+from tests.support.encodings import ENCODINGS
 
-ENCODINGS = {
-    "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "no-final-newline": lambda text: text.rstrip().encode(),
-}
 MANIFEST = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata:\n  text: |\n    caf\u00e9\n  more: x\n"
 
 

@@ -88,7 +88,7 @@ def _suits(
     image = installed.image(part) if installed else ""
     if not needed or not (image if installed else part.name in STOCK[part.section]):
         return
-    built = _built_for(image, scene) if image else UPSTREAM_ARCHITECTURES
+    built = built_for(image, scene) if image else UPSTREAM_ARCHITECTURES
     origin: At = installed.origin(part) if installed and scene.rendered and scene.rendered.katib else at
     if built is None:
         help = "run `kgen lock`, or give it its `arch` under `images`"
@@ -107,7 +107,7 @@ def _suits(
         yield only_if(certain and bool(image), error("katib/image-lacks-architecture", at, message, help, *notes))
 
 
-def _built_for(image: str, scene: Scene) -> tuple[str, ...] | None:
+def built_for(image: str, scene: Scene) -> tuple[str, ...] | None:
     if known := known_architectures(image, scene):
         return known.architectures
     reference = references.maybe(image)

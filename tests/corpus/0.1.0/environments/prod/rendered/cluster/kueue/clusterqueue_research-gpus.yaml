@@ -1,0 +1,38 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ClusterQueue
+metadata:
+  name: research-gpus
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+  annotations:
+    argocd.argoproj.io/sync-wave: "2"
+spec:
+  cohortName: training
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: In
+      values:
+      - research
+  preemption:
+    reclaimWithinCohort: Any
+    withinClusterQueue: LowerPriority
+  resourceGroups:
+  - coveredResources:
+    - nvidia.com/gpu
+    - cpu
+    - memory
+    - ephemeral-storage
+    flavors:
+    - name: a100
+      resources:
+      - name: nvidia.com/gpu
+        nominalQuota: "12"
+      - name: cpu
+        nominalQuota: "93"
+      - name: memory
+        nominalQuota: "720Gi"
+      - name: ephemeral-storage
+        nominalQuota: "1350Gi"

@@ -1,0 +1,13 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: LocalQueue
+metadata:
+  name: research-gpus
+  namespace: research
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+  annotations:
+    argocd.argoproj.io/sync-wave: "2"
+spec:
+  clusterQueue: research-gpus

@@ -1,0 +1,19 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ResourceFlavor
+metadata:
+  name: power
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+  annotations:
+    argocd.argoproj.io/sync-wave: "2"
+spec:
+  nodeLabels:
+    pool: power
+    kubernetes.io/arch: ppc64le
+  tolerations:
+  - key: arch
+    operator: Equal
+    value: ppc64le
+    effect: NoSchedule

@@ -1,0 +1,12 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: WorkloadPriorityClass
+metadata:
+  name: deadline
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+  annotations:
+    argocd.argoproj.io/sync-wave: "2"
+value: 1000
+description: Work that a release waits for.

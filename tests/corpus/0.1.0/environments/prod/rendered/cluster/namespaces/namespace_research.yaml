@@ -1,0 +1,12 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: research
+  labels:
+    katib.kubeflow.org/metrics-collector-injection: enabled
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false

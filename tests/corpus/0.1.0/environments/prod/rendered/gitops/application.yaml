@@ -1,0 +1,25 @@
+# Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: prod
+  namespace: argocd
+  labels:
+    app.kubernetes.io/managed-by: kgen
+    kgen/environment: prod
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/ml/platform.git
+    targetRevision: main
+    path: environments/prod/rendered/cluster
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: research
+  syncPolicy:
+    automated:
+      prune: true
+      selfHeal: true
+    syncOptions:
+    - ServerSideApply=true
+    - ClientSideApplyMigration=false

@@ -1,0 +1,99 @@
+"""What a release wrote, and what it offered to programs, holds in every later one. The folders here are never edited."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+import kgen
+from kgen.cli import application
+from kgen.explanations import explanations
+
+HERE = Path(__file__).parent
+RELEASES = sorted(folder.name for folder in HERE.glob("[0-9]*"))
+
+
+def commit(project, release):
+    shutil.copytree(HERE / release, project.root, dirs_exist_ok=True)
+    script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm release"
+    subprocess.run(script, shell=True, check=True)
+
+
+@pytest.fixture(params=RELEASES)
+def release(request, project):
+    commit(project, request.param)
+    return project
+
+
+def test_its_input_renders_the_same_objects(release):
+    """A PipelineVersion holds kgen's own program, so a release may give it a successor."""
+    done = release.run("diff", "--base", "HEAD", "--format", "json", "--exit-zero")
+    assert done.exit_code == 0, done.output
+    assert {change["kind"] for change in json.loads(done.stdout)["changes"]} <= {"PipelineVersion", "File"}
+
+
+def test_its_locks_are_read_whole(release):
+    locks = list(release.root.glob("environments/*/kgen.lock"))
+    assert locks
+    for lock in locks:
+        assert release.run("lock", "--check", lock.parent).exit_code == 0
+        digests = {entry.get("digest") for entry in yaml.safe_load(lock.read_text())["images"].values()} - {None}
+        rendered = "".join(kgen.render(lock.parent).files.values())
+        assert any(digest in rendered for digest in digests)
+
+
+def test_its_rendered_files_are_known_as_kgens_own(release):
+    for file in release.root.glob("environments/*/kgen.yaml"):
+        file.write_text("apiVersion: kgen/v1\n")
+    assert release.run("render", "--allow-removal").exit_code == 0
+    assert {file.name for file in release.root.glob("environments/*/rendered/**/*.yaml")} <= {"kustomization.yaml"}
+
+
+def options(project, command, words):
+    """Each command, option and choice."""
+    help, spelt = project.run(*words, "--help").stdout, " ".join(("kgen", *words))
+    yield spelt
+    for option in (each for parameter in command.params for each in parameter.opts if each.startswith("-")):
+        yield f"{spelt} {option}"
+        if choices := re.search(rf"{option} [<\[](\w+(?:\|\w+)+)", help):
+            yield from (f"{spelt} {option} {choice}" for choice in choices[1].split("|"))
+    for name, each in getattr(command, "commands", {}).items():
+        yield from options(project, each, (*words, name))
+
+
+def keys(value, path):
+    if isinstance(value, list):
+        return {f"{path}[]", *(key for item in value for key in keys(item, f"{path}[]"))}
+    if isinstance(value, dict):
+        return {key for name, item in value.items() for key in keys(item, f"{path}.{name}")}
+    return {path}
+
+
+def json_keys(project):
+    commit(project, RELEASES[0])
+    file = project.root / "environments/prod/kgen.yaml"
+    file.write_text(file.read_text().replace("a100: {gpu: 12}", "a100: {gpu: 11}"))
+    for command in ("check --format json", "diff prod --base HEAD --format json", "fit prod --format json", "matrix"):
+        yield from keys(json.loads(project.run(*command.split()).stdout), f"json {command.split()[0]} ")
+
+
+def test_the_interface_is_what_was_released(project):
+    offered = {
+        *options(project, typer.main.get_command(application()), ()),
+        *(f"code {code}" for code in explanations()),
+        *(f"python {name}" for name in kgen.__all__),
+        *(f"python {name}.{field}" for name in kgen.__all__ for field in fields(getattr(kgen, name))),
+        *json_keys(project),
+    }
+    released = set((HERE / "interface.txt").read_text().splitlines())
+    assert sorted(released - offered) == [], "programs rely on these"
+    assert sorted(offered - released) == [], "add these to interface.txt"
+
+
+def fields(exported):
+    return getattr(exported, "__dataclass_fields__", ())
