@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 
-from kgen.findings import Place, Problem
+from kgen.findings import KeyPath, Place, Problem
 
+Fault = tuple[KeyPath, str, str]  # where it is, the message and the help
 _LONGEST = 80
 
 

@@ -111,11 +111,15 @@ def needs(pod: ComponentPod) -> Iterator[Need]:
             yield from (Need(flag, ("spec", "storageUris", index)) for flag in flags)
 
 
-def has_several_containers(pod: ComponentPod) -> bool:
+def has_model_containers(pod: ComponentPod) -> bool:
     """An image among plural storageUris runs as a container of its own."""
-    if "storageUris" in pod.fields and len(pod.spec["containers"]) == 1:
-        return any(text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris"))
-    return len(pod.spec["containers"]) > 1
+    return "storageUris" in pod.fields and any(
+        text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris")
+    )
+
+
+def has_several_containers(pod: ComponentPod) -> bool:
+    return len(pod.spec["containers"]) + has_model_containers(pod) > 1
 
 
 def sidecars(pod: ComponentPod) -> list[Container]:

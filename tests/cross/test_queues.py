@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cross.scenes import configuration, faults, found, job, service
+from tests.cross.scenes import build, configuration, faults, found, job, service
 from tests.support import shared
 
 NEVER = ["error quota/never-admitted"]
@@ -61,6 +61,33 @@ def test_the_default_local_queue_captures_pods(project):
 def test_the_queue_must_admit_the_namespace(project, selector, labels, expected):
     text = queue(f"patch: {{spec: {{namespaceSelector: {selector}}}}}") + f"namespaces: {{team: {{labels: {labels}}}}}"
     assert faults(project, text, job(GPU_JOB, queue="gpus")) == expected
+
+
+@pytest.mark.parametrize(
+    ("selector", "alone"),
+    [
+        ("null", "kueue/admits-nobody"),
+        ("{matchLabels: {tier: gold}}", "kueue/namespace-not-admitted"),
+        ("{matchLabels: {kubernetes.io/metadata.name: other}}", "kueue/admits-nobody"),
+    ],
+)
+def test_a_namespace_that_is_not_admitted_is_one_finding(project, selector, alone):
+    text = queue(f"patch: {{spec: {{namespaceSelector: {selector}}}}}") + "namespaces: {team: {labels: {tier: tin}}}\n"
+
+    def of_namespaces(*parts):
+        return [each for each in build(project, *parts).findings if "admit" in each.code and each.severity != "note"]
+
+    assert [each.code for each in of_namespaces(text)] == [alone]
+    [finding] = of_namespaces(text + service("platform: v100, queue: gpus"), job(GPU_JOB, queue="gpus"))
+    assert finding.code == "queue/namespace-not-admitted"
+    assert "1 more pod" in finding.message
+
+
+def test_a_name_that_no_queue_can_have_is_one_finding(project):
+    findings = build(project, queue(), job(GPU_JOB, queue="GPUs", pod="{restartPolicy: Never}")).findings
+    assert [(each.code, each.help) for each in findings if each.severity == "error"] == [
+        ("kueue/invalid-workload", "write one such as gpus")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,30 @@ volumes:
   - {name: keys, secret: {secretName: keys}}
 """
 
+# Fields that fewer pods have.
+RARE_POD_SPEC = """
+dnsPolicy: None
+dnsConfig: {nameservers: [10.0.0.2], searches: [ml.local], options: [{name: ndots, value: "2"}]}
+hostAliases: [{ip: 10.0.0.1, hostnames: [db.local]}]
+securityContext: {runAsUser: 1000, supplementalGroups: [4], seccompProfile: {type: RuntimeDefault}}
+containers:
+  - name: server
+    image: registry.example.com/ml/server:1.0
+    env:
+      - {name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+      - {name: CPUS, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}
+    envFrom: [{prefix: HUB_, secretRef: {name: hub}}]
+    livenessProbe: {httpGet: {port: 80, scheme: HTTP, httpHeaders: [{name: Accept, value: text}]}}
+volumes:
+  - {name: settings, configMap: {name: settings, defaultMode: 256, items: [{key: a, path: a, mode: 420}]}}
+  - {name: host, hostPath: {path: /data, type: Directory}}
+  - {name: bucket, csi: {driver: s3.example.com}}
+  - name: cache
+    ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}
+  - name: own
+    projected: {sources: [downwardAPI: {items: [{path: labels, fieldRef: {fieldPath: metadata.labels}}]}]}
+"""
+
 KUBERNETES = """
 Pod: {apiVersion: v1, metadata: {name: web, labels: {app: web}, annotations: {example.com/note: text}}}
 Deployment:
@@ -112,7 +136,11 @@ AdmissionCheck:
     controllerName: kueue.x-k8s.io/provisioning-request
     parameters: {apiGroup: kueue.x-k8s.io, kind: ProvisioningRequestConfig, name: gpus}
 ProvisioningRequestConfig:
-  spec: {provisioningClassName: queued.example.com, managedResources: [nvidia.com/gpu], parameters: {zone: a}}
+  spec:
+    provisioningClassName: queued.example.com
+    managedResources: [nvidia.com/gpu]
+    parameters: {zone: a}
+    podSetUpdates: {nodeSelector: [{key: own, valueFromProvisioningClassDetail: Request}]}
 """
 
 
@@ -121,6 +149,14 @@ def kubernetes():
     objects = {kind: {"kind": kind, **body} for kind, body in yaml.safe_load(KUBERNETES).items()}
     objects["Pod"]["spec"] = yaml.safe_load(POD_SPEC)
     return objects
+
+
+def rare():
+    """By kind: Kubernetes' objects with fields that fewer of them have."""
+    objects = kubernetes()
+    objects["Pod"]["spec"] = yaml.safe_load(RARE_POD_SPEC)
+    objects["Job"]["spec"] |= {"parallelism": 4, "completions": 4, "completionMode": "Indexed", "backoffLimit": 1}
+    return {kind: objects[kind] for kind in ("Pod", "Job")}
 
 
 def kueue(api="v1beta2"):

@@ -40,10 +40,19 @@ def elaborate(mode):
 
 
 FEATURES = changed(seeds.kubernetes()["ConfigMap"], "metadata name = config-features; data = {multi-container: a}")
+QUEUED = "; ".join(
+    f"metadata {part} kueue.x-k8s.io/{key} = '2'"
+    for part, keys in (
+        ("labels", "queue-name max-exec-time-seconds pod-group-name"),
+        ("annotations", "pod-group-total-count job-min-parallelism podset-slice-size podset-group-name"),
+    )
+    for key in keys.split()
+)
 CASES = [
     *((body, []) for body in (*seeds.kubernetes().values(), *seeds.kueue().values(), seeds.service())),
     *((elaborate(mode), [RUNTIME]) for mode in ("Knative", "Standard")),
     (RUNTIME, [elaborate("Standard"), elaborate("Knative")]),
+    *((changed(body, QUEUED), []) for body in seeds.rare().values()),
     (FEATURES, [seeds.service()]),
 ]
 

@@ -33,8 +33,9 @@ def verdicts(cluster, changes, **installed):
     return rows
 
 
-def test_kubernetes_own_kinds(cluster):
-    rows = verdicts(cluster, mutants(seeds.kubernetes().values(), 800, seed=7))
+@pytest.mark.parametrize(("objects", "count"), [(seeds.kubernetes, 800), (seeds.rare, 400)])
+def test_kubernetes_own_kinds(cluster, objects, count):
+    rows = verdicts(cluster, mutants(objects().values(), count, seed=7))
     assert [(what, refusal) for what, refusal, found in rows if refusal and not found] == []
     assert [
         (what, e.message) for what, refusal, found in rows for e in found if not refusal and e.code not in LATER
@@ -47,14 +48,19 @@ def test_kubernetes_own_kinds(cluster):
 )
 def test_kueues_crds(request, fixture, version, api):
     changes = mutants(seeds.kueue(api).values(), 300, seed=7)
+    is_converted = (version, api) == ("0.19", "v1beta1")
     rows = verdicts(request.getfixturevalue(fixture), changes, kueue={"version": version})
-    assert [(what, why) for what, why, found in rows if why and not found and not is_mended(what, why)] == []
+    assert [
+        (what, why) for what, why, found in rows if why and not found and not is_mended(what, why, is_converted)
+    ] == []
     assert [(what, e.message) for what, why, found in rows for e in found if not why and is_of_the_crd(e)] == []
 
 
-def is_mended(what, refusal):
+def is_mended(what, refusal, is_converted):
     """Where Kueue runs, a ClusterQueue's webhook corrects these before the CRD looks."""
-    return what.startswith("ClusterQueue") and ("nominalQuota: Required" in refusal or '"number"' in refusal)
+    is_emptied = is_converted and 'Unsupported value: ""' in refusal and "stopPolicy" not in refusal
+    is_rewritten = "nominalQuota: Required" in refusal or '"number"' in refusal
+    return what.startswith("ClusterQueue") and (is_emptied or is_rewritten)
 
 
 def is_of_the_crd(problem):

@@ -35,6 +35,7 @@ securityContext fsGroupChangePolicy = Always -> knative/refused-field
 {INIT} restartPolicy = Always -> knative/refused-field
 {MAIN} ports 0 name = ~; {MAIN} livenessProbe tcpSocket port = http -> ok
 {MAIN} ports 0 name = http; {MAIN} livenessProbe = ~ -> knative/invalid-port
+{MAIN} ports 0 name = A_b; {MAIN} livenessProbe = ~ -> kubernetes/invalid-port
 {MAIN} ports 0 protocol = UDP -> knative/invalid-port
 {MAIN} ports = ~ -> knative/invalid-port
 {SIDE} ports = [containerPort: 81] -> knative/invalid-port
@@ -71,6 +72,46 @@ canaryTrafficPercent = 101 -> knative/invalid-setting
 {SCALER}/activation-scale = "3"; maxReplicas = 3 -> ok
 {SCALER}/activation-scale = "4"; maxReplicas = 3 -> knative/invalid-setting
 {SCALER}/activation-scale = "2"; minReplicas = 3 -> knative/invalid-setting
+{SCALER}/target = Inf -> ok
+{SCALER}/initialScale = "+3" -> ok
+{SCALER}/initial-scale = many -> knative/invalid-setting
+{SCALER}/maxScale = "0"; minReplicas = 2 -> ok
+{SCALER}/maxScale = "1"; minReplicas = 2 -> knative/invalid-setting
+{SCALER}/maxScale = many -> knative/invalid-setting
+{SCALER}/maxScale = many; maxReplicas = 2 -> ok
+annotations serving.knative.dev/progress-deadline = "" -> ok
+annotations serving.knative.dev/rollout-duration = 2m -> ok
+annotations serving.knative.dev/rollout-duration = "120" -> knative/invalid-setting
+annotations queue.sidecar.serving.knative.dev/resource-percentage = "0.1" -> ok
+annotations queue.sidecar.serving.knative.dev/resource-percentage = 20% -> knative/invalid-setting
+priority = 0 -> warning knative/dropped-field
+setHostnameAsFQDN = false -> warning knative/dropped-field
+{MAIN} lifecycle = {{}} -> warning knative/dropped-field
+{MAIN} env 0 name = TOKEN -> kubernetes/repeated-env
+{MAIN} readinessProbe httpGet httpHeaders = [{{name: X_Key, value: a}}] -> ok
+storageUris = [{{uri: 'hf://a/b', mountPath: /mnt/llama-3}}] -> ok
+storageUris = [{{uri: 'hf://a/b', mountPath: /mnt/Llama-3.1}}] -> kserve/invalid-storage
+storageUris = [{{uri: 'hf://a/b', mountPath: /mnt/A}}, {{uri: 'hf://a/c', mountPath: /mnt/B}}] -> ok
+storageUris = [{{uri: 'pvc://a', mountPath: ''}}] -> kserve/invalid-storage
+storageUris = [{{uri: 'pvc://a', mountPath: /keys}}] -> ok
+storageUris = [{{uri: 'pvc://a', mountPath: /a}}]; {MAIN} volumeMounts 2 mountPath = /a -> kserve/invalid-storage
+storageUris = [{{uri: 'oci://example.com/iris:1', mountPath: /iris}}] -> kserve/invalid-storage
+storageUris = [uri: 's3://a/b']; {SIDE} volumeMounts = [{{name: mnt-models, mountPath: /a}}] -> ok
+storageUris = [uri: 's3://a/b']; {SIDE} volumeMounts = [{{name: other, mountPath: /a}}] -> kubernetes/missing-volume
+storageUris = [{{uri: 's3://a/b', mountPath: /scratch}}] -> ok
+storageUris = [{{uri: 's3://a/b', mountPath: /models}}] -> kserve/invalid-storage
+hostPID = true -> ok
+hostPID = true; shareProcessNamespace = true -> kubernetes/invalid-value
+hostPID = true; storageUris = [uri: 'oci://example.com/iris:1'] -> kubernetes/invalid-value
+imagePullSecrets = [name: a, name: a] -> kubernetes/duplicate
+volumes 2 = {{name: keys, projected: {{}}}} -> knative/invalid-volume
+{MAIN} livenessProbe = {{grpc: {{port: 0}}}} -> kubernetes/invalid-probe
+{MAIN} readinessProbe = {{grpc: {{port: 0}}}} -> ok
+{INIT} ports = [containerPort: 0] -> kubernetes/invalid-port
+{SCALER}/initialScale = many; {SCALER}/initial-scale = "1" -> ok
+{MAIN} livenessProbe tcpSocket port = 0 -> ok
+{MAIN} startupProbe tcpSocket port = 0 -> kubernetes/invalid-probe
+volumes 3 = {{name: keys, emptyDir: {{}}}} -> kubernetes/duplicate
 annotations networking.knative.dev/visibility = cluster-local -> knative/invalid-setting
 """
 SERVICE = "inferenceServices: {iris: {predictor: {image: 'server:1', %s}}}\n"
@@ -96,6 +137,11 @@ def flags_needed(predictor):
 @pytest.mark.parametrize(("changes", "expected"), table(PREDICTORS))
 def test_predictor(changes, expected):
     assert verdict(problems(service(changes))) == expected
+
+
+@pytest.mark.parametrize(("value", "expected"), [("many", ""), ("0", ""), ("-1", "knative/invalid-setting")])
+def test_kserve_removes_an_initial_scale_of_the_service_that_is_no_number(value, expected):
+    assert verdict(problems(changed(seeds.service(), f"metadata {SCALER}/initial-scale = '{value}'"))) == expected
 
 
 def test_the_real_crd_drops_what_is_said_to_be_dropped(cluster):
@@ -127,6 +173,13 @@ def test_the_real_crd_drops_what_is_said_to_be_dropped(cluster):
 )
 def test_flags_that_a_predictor_needs(predictor, expected):
     assert flags_needed(predictor) == expected.split()
+
+
+@pytest.mark.parametrize(("shape", "severity"), [("sklearn", ""), ("huggingface", "warning ")])
+def test_volumes_of_one_name_merge_over_a_runtime_that_has_volumes(shape, severity):
+    predictor = {shape: {"volumeMounts": [{"name": "a", "mountPath": "/a"}]}}
+    body = seeds.service(predictor | {"volumes": [{"name": "a", "emptyDir": {}}] * 2})
+    assert verdict(problems(body)) == f"{severity}kubernetes/duplicate"
 
 
 def test_a_mount_at_dev_shm_must_keep_the_runtimes_name():
@@ -181,6 +234,14 @@ def test_secure_defaults_allow_a_seccomp_profile():
     body = seeds.service({"sklearn": {}, "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}}})
     assert verdict(problems(body, config_map({}))) == "knative/flag-off"
     assert problems(body, config_map({"secure-pod-defaults": "AllowRootBounded"})) == []
+    emptied = changed(body, "spec predictor securityContext sysctls = []")
+    assert problems(emptied, config_map({"secure-pod-defaults": "enabled"})) == []
+
+
+def test_a_claim_that_is_too_new_is_one_finding():
+    body = service("volumes 1 persistentVolumeClaim readOnly = false")
+    found = [each for each in problems(body, knative={"version": "1.1"}) if "persistent-volume" in each.message]
+    assert [each.code for each in found] == ["knative/flag-too-new"]
 
 
 def test_upstreams_config_map_passes_until_its_example_is_edited():

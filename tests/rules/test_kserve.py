@@ -247,3 +247,8 @@ def test_shipped_runtimes_are_upstreams():
     installed = [Object(yaml.safe_load(file.read_text()), {}) for file in files if "openvino" not in file.name]
     theirs = {runtime.name: facts(runtime) for runtime in Runtimes(installed).visible("") if runtime.obj}
     assert {runtime.name: facts(runtime) for runtime in SHIPPED} == theirs
+
+
+def test_an_old_api_version_is_one_finding():
+    body = seeds.service() | {"apiVersion": "serving.kserve.io/v1alpha2", "spec": {"default": {"predictor": {}}}}
+    assert [each.code for each in problems(body)] == ["kserve/api-not-served"]

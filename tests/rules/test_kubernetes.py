@@ -87,6 +87,65 @@ def test_pod(changes, expected):
     assert verdict(problems(changed(OBJECTS["Pod"], changes))) == expected
 
 
+VARIABLE, FILE = f"{MAIN} env 0 valueFrom fieldRef fieldPath", "spec volumes 4 projected sources 0 downwardAPI items"
+CLAIM = "spec volumes 3 ephemeral volumeClaimTemplate"
+TOKEN = "spec volumes 4 projected sources 1 = {serviceAccountToken: {path: a, expirationSeconds: %d}}"
+RARE = {
+    "Pod": f"""
+         -> ok
+        spec dnsPolicy = none -> kubernetes/invalid-value
+        spec dnsConfig = ~ -> kubernetes/invalid-value
+        spec dnsConfig nameservers = ['::1', 010.0.0.1] -> ok
+        spec dnsConfig nameservers = [dns.local] -> kubernetes/invalid-value
+        spec dnsConfig nameservers = [1.1.1.1, 1.1.1.2, 1.1.1.3, 1.1.1.4] -> kubernetes/invalid-value
+        spec dnsConfig searches = [., _tcp.a.local.] -> ok
+        spec dnsConfig searches = [a/b] -> kubernetes/invalid-value
+        spec hostAliases 0 ip = 10.0.0 -> kubernetes/invalid-value
+        spec hostAliases 0 hostnames = [DB] -> kubernetes/invalid-value
+        spec securityContext seccompProfile type = runtime/default -> kubernetes/invalid-value
+        spec securityContext seccompProfile type = Localhost -> kubernetes/invalid-value
+        spec securityContext seccompProfile = {{type: Localhost, localhostProfile: a.json}} -> ok
+        {VARIABLE} = metadata.labels['app'] -> ok
+        {VARIABLE} = spec.host -> ok
+        {VARIABLE} = metadata.labels -> kubernetes/invalid-env
+        {MAIN} env 1 valueFrom resourceFieldRef resource = limits.nvidia.com/gpu -> kubernetes/invalid-env
+        {MAIN} envFrom 0 prefix = a=b -> kubernetes/invalid-env
+        {MAIN} livenessProbe httpGet scheme = http -> kubernetes/invalid-probe
+        {MAIN} livenessProbe httpGet httpHeaders 0 name = X_Key -> kubernetes/invalid-probe
+        spec volumes 0 configMap defaultMode = 511 -> ok
+        spec volumes 0 configMap defaultMode = 644 -> kubernetes/invalid-volume
+        spec volumes 1 hostPath type = directory -> kubernetes/invalid-volume
+        spec volumes 2 csi driver = S3.example.com -> ok
+        spec volumes 2 csi driver = example.com/s3 -> kubernetes/invalid-volume
+        {CLAIM} = ~ -> kubernetes/invalid-volume
+        {CLAIM} = {{}} -> kubernetes/invalid-volume
+        {CLAIM} spec accessModes = [RWO] -> kubernetes/invalid-volume
+        {CLAIM} spec resources = ~ -> kubernetes/invalid-volume
+        {FILE} 0 fieldRef = ~ -> kubernetes/invalid-volume
+        {FILE} 0 fieldRef fieldPath = spec.nodeName -> kubernetes/invalid-volume
+        {FILE} 1 = {{path: labels, fieldRef: {{fieldPath: metadata.name}}}} -> kubernetes/invalid-volume
+        spec serviceAccountName = a; {TOKEN % 600} -> ok
+        spec serviceAccountName = a; {TOKEN % 599} -> kubernetes/invalid-volume
+    """,
+    "Job": """
+         -> ok
+        spec parallelism = 0 -> ok
+        spec parallelism = -1 -> kubernetes/invalid-value
+        spec completionMode = indexed -> kubernetes/invalid-value
+        spec completions = ~ -> kubernetes/invalid-value
+        spec completions = ~; spec parallelism = ~ -> ok
+    """,
+}
+
+
+@pytest.mark.parametrize(("kind", "changes", "expected"), [(k, *row) for k in RARE for row in table(RARE[k])])
+def test_rarer_fields_as_the_api_server_takes_them(cluster, kind, changes, expected):
+    body = changed(seeds.rare()[kind], changes)
+    assert verdict(problems(body)) == expected
+    answer = cluster.client.post(cluster.path(body | {"metadata": {}}), params={"dryRun": "All"}, json=body)
+    assert answer.is_success == (not expected), answer.text
+
+
 @pytest.mark.parametrize(
     ("api_version", "kind", "name", "expected"),
     [

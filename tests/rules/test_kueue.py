@@ -39,6 +39,8 @@ TABLES = {
         {POLICY}; spec resourceGroups 1 = ~ -> ok
         {CHECK} 0 onFlavors = [h100] -> kueue/check-on-foreign-flavor
         {CHECK} 1 = {{name: provision}} -> kueue/duplicate
+        {CHECK} 0 onFlavors = [a=b] -> kueue/invalid-value
+        {CHECK} 0 name = "" -> kueue/invalid-value
         spec namespaceSelector = {{}} -> ok
         spec namespaceSelector = ~ -> warning kueue/admits-nobody
         spec namespaceSelector matchLabels stage = prod -> ok
@@ -69,6 +71,7 @@ TABLES = {
         spec levels 2 = {nodeLabel: slot} -> kueue/hostname-not-last
         spec levels 1 = ~ -> warning kueue/no-hostname-level
         spec levels 0 nodeLabel = a/b/c -> kubernetes/invalid-key
+        spec levels 0 = {} -> kueue/missing-field
         spec levels = [] -> kueue/missing-field
     """,
     "LocalQueue": """
@@ -77,8 +80,18 @@ TABLES = {
         spec fairSharing weight = -1 -> warning kubernetes/invalid-quantity
     """,
     "WorkloadPriorityClass": " -> ok\nvalue = 3000000000 -> kueue/invalid-value\nspec = {} -> kueue/unknown-field",
-    "AdmissionCheck": " -> ok\nspec parameters kind = 9a -> kueue/invalid-value",
-    "ProvisioningRequestConfig": " -> ok\nspec managedResources = [a, a] -> kueue/duplicate",
+    "AdmissionCheck": """
+         -> ok
+        spec parameters kind = 9a -> kueue/invalid-value
+        spec parameters name = a.b -> kueue/invalid-value
+    """,
+    "ProvisioningRequestConfig": """
+         -> ok
+        spec managedResources = [a, a] -> kueue/duplicate
+        spec podSetUpdates nodeSelector 1 = {key: own, valueFromProvisioningClassDetail: a} -> kueue/duplicate
+        spec podSetUpdates nodeSelector 0 key = a/b/c -> kubernetes/invalid-key
+        spec podSetUpdates nodeSelector 0 valueFromProvisioningClassDetail = "" -> kueue/invalid-value
+    """,
 }
 
 
@@ -98,6 +111,10 @@ def test_object(kind, changes, expected):
         ("0.19", "v1beta1", "spec flavorFungibility whenCanBorrow = MayStopSearch", ""),
         ("0.19", "v1beta1", "spec flavorFungibility whenCanBorrow = Borrow", ""),
         ("0.19", "v1beta1", "spec cohort = ~; spec preemption = ~", "kueue/limit-without-cohort"),
+        ("0.19", "v1beta1", f"{CHECK} 1 = {{name: provision}}", "warning kueue/duplicate"),
+        ("0.19", "v1beta1", "spec queueingStrategy = ''", ""),
+        ("0.19", "v1beta1", "spec stopPolicy = ''", "kueue/invalid-value"),
+        ("0.19", "v1beta2", "spec queueingStrategy = ''", "kueue/invalid-value"),
         ("0.30", "v1beta2", "spec novelty = 1", "warning kueue/unknown-field"),
     ],
 )

@@ -8,14 +8,15 @@ from functools import cache
 from kgen import names
 from kgen.checking.placement.installation import GROUP, integrations_for
 from kgen.checking.placement.outlook import Planner
-from kgen.checking.placement.queues import Queues, Route
+from kgen.checking.placement.queues import ClusterQueue, Queues, Route
 from kgen.checking.placement.selectors import clash
 from kgen.checking.registry import for_scene
+from kgen.checking.rules.kueue.workloads import is_queue_name
 from kgen.checking.scene import Scene
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.objects import text
 from kgen.pods import Pod
-from kgen.words import listing, nearest
+from kgen.words import counted, listing, nearest
 
 _CONFIG = ("cluster", "kueue", "config")
 
@@ -52,7 +53,8 @@ def _problems(
         help = "use another namespace, or change managedJobsNamespaceSelector in Kueue's configuration"
         yield warning("queue/unmanaged-namespace", at_queue(pod), message, help)
     elif route.state == "missing":
-        yield _missing(pod, queues, scene, slip)
+        if is_queue_name(pod.queue) or not queues.installation.handles(pod):  # else the label has a finding
+            yield _missing(pod, queues, scene, slip)
     elif route.state == "ambiguous":
         message = f"not checked: the queue {pod.queue}, as a pod that names it has no namespace"
         yield note("queue/not-checked", at_queue(pod), message, "give it a namespace")
@@ -116,15 +118,36 @@ def _queue_is_open(pod: Pod, route: Route, queues: Queues) -> Iterator[Problem]:
         return
     labels = queues.namespace_labels(pod.namespace)
     if queue.admits is None or clash(queue.admits, labels):
-        whom = f"the namespace {pod.namespace}" if queue.admits and pod.namespace else "any namespace"
-        message = f"the queue {queue.name} does not admit {whom}, so {pod.what} would wait for ever"
-        help = "add the namespace to its `namespaces`; in a manifest, namespaceSelector: {} admits all"
-        why = ("its namespaces are set", queue.obj.at("spec", "namespaceSelector"))
-        yield error("queue/namespace-not-admitted", at_queue(pod), message, help, why)
-    elif unknown := [each for each in queue.admits if each.key not in labels and not each.allows(None)]:
+        return  # see `shut_out`
+    if unknown := [each for each in queue.admits if each.key not in labels and not each.allows(None)]:
         namespace = pod.namespace or "that is not given"
         message = f"not checked: whether the namespace {namespace} has {unknown[0]}, as the queue {queue.name} demands"
         yield note("queue/not-checked", at_queue(pod), message, "give the namespace and its labels under `namespaces`")
+
+
+def shut_out(scene: Scene) -> dict[tuple[ClusterQueue, str], list[Pod]]:
+    """By a queue and a namespace that it does not admit: the pods there that wait for it. For `scene.derived`."""
+    planner = scene.derived(Planner)
+    users: dict[tuple[ClusterQueue, str], list[Pod]] = {}
+    for pod in scene.pods:
+        if (queue := planner.outlook(pod).route.queue) and queue.admits != ():
+            users.setdefault((queue, pod.namespace), []).append(pod)
+    return {
+        (queue, namespace): pods
+        for (queue, namespace), pods in users.items()
+        if queue.admits is None or clash(queue.admits, planner.queues.namespace_labels(namespace))
+    }
+
+
+@for_scene
+def each_queue_admits_its_pods_namespace(scene: Scene) -> Iterator[Problem]:
+    for (queue, namespace), (pod, *others) in scene.derived(shut_out).items():
+        whom = f"the namespace {namespace}" if queue.admits and namespace else "any namespace"
+        more = f" and {counted(len(others), 'more pod')}" if others else ""
+        message = f"the queue {queue.name} does not admit {whom}, so {pod.what}{more} would wait for ever"
+        help = "add the namespace to its `namespaces`; in a manifest, namespaceSelector: {} admits all"
+        why = ("its namespaces are set", queue.obj.at("spec", "namespaceSelector"))
+        yield error("queue/namespace-not-admitted", at_queue(pod), message, help, why)
 
 
 @for_scene
@@ -135,7 +158,7 @@ def each_priority_has_an_effect(scene: Scene) -> Iterator[Problem]:
     slip = cache(lambda name: nearest(name, known))
     unchecked: dict[str, Place] = {}
     for pod in scene.pods:
-        if not (name := text(pod.labels, names.PRIORITY_LABEL)):
+        if names.PRIORITY_LABEL not in pod.labels or not (name := text(pod.labels, names.PRIORITY_LABEL)):
             continue
         at, queued = pod.at("metadata", "labels", names.PRIORITY_LABEL), planner.outlook(pod).route.state != "unqueued"
         if not queued:

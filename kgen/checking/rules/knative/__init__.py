@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from kgen.checking.registry import for_scene
 from kgen.checking.scene import Scene
@@ -18,5 +19,5 @@ def knative_pods(scene: Scene) -> list[ComponentPod]:
 
 def for_knative_pods(rule: PodRule) -> PodRule:
     """Call `rule(pod)` with each component that runs on Knative."""
-    for_scene(lambda scene: (problem for pod in scene.derived(knative_pods) for problem in rule(pod)))
+    for_scene(lambda scene: chain.from_iterable(map(rule, scene.derived(knative_pods))))
     return rule

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.checking.rules.knative import for_knative_pods
-from kgen.checking.wording import shown
+from kgen.checking.rules.kubernetes.containers import is_port_name
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
+from kgen.checking.scene import Scene
+from kgen.checking.wording import Fault, shown
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, text
 from kgen.pods.knative import PROBES, has_several_containers, sidecars
@@ -13,7 +16,6 @@ from kgen.pods.kserve import ComponentPod
 
 _PORTS = (8008, 8012, 8013, 8022, 9090, 9091)
 _VARIABLES = ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
-Fault = tuple[KeyPath, str, str]
 
 
 @for_knative_pods
@@ -50,8 +52,8 @@ def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
                 yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
 
 
-@for_knative_pods
-def probes(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods_having(*PROBES, only=on_knative)
+def probes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         for kind in PROBES:
             if isinstance(probe := container.fields.get(kind), dict) and not container.is_init:
@@ -61,7 +63,12 @@ def probes(pod: ComponentPod) -> Iterator[Problem]:
 
 
 def _port(pod: ComponentPod, port: Json, path: KeyPath) -> Iterator[Problem]:
-    if (name := port.get("name")) and name not in ("http1", "h2c"):
+    """A name that Kubernetes refuses too has its finding there."""
+    if (
+        (name := port.get("name"))
+        and name not in ("http1", "h2c")
+        and (not isinstance(name, str) or is_port_name(name))
+    ):
         help = "write h2c for gRPC and HTTP/2, or http1, or leave the name out"
         yield error("knative/invalid-port", pod.at(*path, "name"), f"Knative refuses the port name {shown(name)}", help)
     if port.get("protocol") in ("UDP", "SCTP"):

@@ -7,9 +7,11 @@ from typing import Any
 
 from kgen.checking.rules.knative import for_knative_pods
 from kgen.checking.rules.kserve.fields import CONTAINER, POD
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
+from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, spelling
 from kgen.findings import KeyPath, Problem, error
-from kgen.objects import Json, dig, entries, mapping
+from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods.knative import POD_FIELDS, PROBES
 from kgen.pods.kserve import ComponentPod
 
@@ -31,9 +33,12 @@ _SECURITY = _AS_USER | {"capabilities", "readOnlyRootFilesystem", "allowPrivileg
 # By a container's list or map: the fields of it that are dropped.
 _IN_LISTS = {"ports": ("hostPort", "hostIP"), "volumeMounts": ("subPathExpr", "recursiveReadOnly")}
 _IN_MAPS = {"resources": "claims"} | dict.fromkeys(PROBES, "terminationGracePeriodSeconds")
-# Values that mean something though they are empty, and values that the pod gets anyway.
-_SET_WHEN_EMPTY = ("terminationGracePeriodSeconds", "hostUsers")
-_HARMLESS = (("restartPolicy", "Always"), ("hostUsers", True), ("os", {"name": "linux"}), ("procMount", "Default"))
+# Fields that Go holds as pointers, so that they are set even when empty, and values that the pod gets anyway.
+_SET_WHEN_EMPTY = ("terminationGracePeriodSeconds", "hostUsers", "priority", "setHostnameAsFQDN", "os", "lifecycle")
+_HARMLESS: tuple[tuple[str, object], ...] = (
+    *(("restartPolicy", "Always"), ("hostUsers", True), ("os", {"name": "linux"}), ("procMount", "Default")),
+    *(("priority", 0), ("setHostnameAsFQDN", False), ("os", {}), ("lifecycle", {})),
+)
 _INSTEAD = {
     "nodeName": "select the label kubernetes.io/hostname with nodeSelector",
     "resources": "move them under the component's model or container",
@@ -43,17 +48,25 @@ _INSTEAD = {
 }
 
 
-@for_knative_pods
-def pod_fields(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods_having(*_POD, "automountServiceAccountToken", "securityContext", only=on_knative)
+def pod_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     spec = pod.spec
     for key in spec.keys() & _POD:
-        if spec[key] or (key in _SET_WHEN_EMPTY and spec[key] is not None):
+        if _is_set(key, spec[key]):
             yield _dropped(pod, ("spec", key), spec[key])
     if spec.get("automountServiceAccountToken") is True:
         yield refused(pod, ("spec", "automountServiceAccountToken"), "automountServiceAccountToken: true")
     for key, value in mapping(spec, "securityContext").items() if "securityContext" in spec else ():
         if key not in _POD_SECURITY and value not in (None, []):
             yield refused(pod, ("spec", "securityContext", key), f"{key} in a pod's securityContext")
+
+
+@for_pods_having("imagePullSecrets", only=on_knative)
+def pull_secrets(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    listed = [text(secret, "name") for secret in sequence(pod.spec, "imagePullSecrets")]
+    for index in (index for index, name in enumerate(listed) if name in listed[:index]):
+        message = f"Knative refuses the pull secret {listed[index]} twice"
+        yield error("kubernetes/duplicate", pod.at("spec", "imagePullSecrets", index), message, "remove one")
 
 
 @for_knative_pods
@@ -85,13 +98,17 @@ def _dropped(pod: ComponentPod, path: KeyPath, value: object) -> Problem:
     return only_if((key, value) not in _HARMLESS, error("knative/dropped-field", as_key(pod.at(*path)), message, help))
 
 
+def _is_set(key: str, value: object) -> bool:
+    return bool(value) or (key in _SET_WHEN_EMPTY and value is not None)
+
+
 def _way_out(pod: ComponentPod, fix: str) -> str:
     return f"{fix}, or use {spelling(pod.owner.at(), 'mode: standard', 'the deploymentMode Standard')}"
 
 
 def _unusable(container: Json) -> Iterator[tuple[KeyPath, Any]]:
     for key, value in container.items():
-        if key in _CONTAINER and value:
+        if key in _CONTAINER and _is_set(key, value):
             yield (key,), value
         elif key in _IN_MAPS and isinstance(value, dict) and value.get(_IN_MAPS[key]):
             yield (key, _IN_MAPS[key]), value[_IN_MAPS[key]]

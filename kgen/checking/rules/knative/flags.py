@@ -12,8 +12,8 @@ from kgen.checking.rules.knative import knative_pods
 from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Place, Problem, error, note, warning
-from kgen.objects import Json, Object, dig, mapping, text
-from kgen.pods.knative import ADD_CAPABILITIES, FLAGS, POD_FIELDS, SECURE_DEFAULTS, Flag, Need, needs
+from kgen.objects import Json, Object, compact, dig, mapping, text
+from kgen.pods.knative import ADD_CAPABILITIES, FLAGS, POD_FIELDS, SECURE_DEFAULTS, VOLUME_WRITE, Flag, Need, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.words import counted, listing, nearest
 
@@ -39,7 +39,8 @@ def needed(scene: Scene) -> Iterator[Problem]:
     for flag, uses in _uses(scene, values).items():
         pod, need = uses[0]
         if version < flag.since:
-            yield from (_too_new(flag, *use, scene) for use in uses)
+            # The flag for claims came in the same release as that for writing to them, and speaks for both.
+            yield from (_too_new(flag, *use, scene) for use in uses if flag is not VOLUME_WRITE)
         elif flag.is_on(values.get(flag.key), version) or (is_managed and flag.key not in values):
             continue
         elif flag.key in values or sources:
@@ -96,7 +97,10 @@ def _uses(scene: Scene, values: dict[str, str]) -> dict[Flag, list[tuple[Compone
 
 def _comes_with_secure_defaults(need: Need, value: object) -> bool:
     if need.flag is POD_FIELDS["securityContext"]:
-        return value in ({}, *({"seccompProfile": {"type": kind}} for kind in ("RuntimeDefault", "Unconfined")))
+        return compact(mapping(value)) in (
+            {},
+            *({"seccompProfile": {"type": kind}} for kind in ("RuntimeDefault", "Unconfined")),
+        )
     return need.flag is ADD_CAPABILITIES and value == ["NET_BIND_SERVICE"]
 
 

@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kgen.checking.rules.knative import for_knative_pods
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
+from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, shown
 from kgen.findings import Problem, error, warning
+from kgen.objects import mapping
 from kgen.pods.kserve import ComponentPod
 from kgen.quantity import Quantity
 
@@ -37,7 +40,13 @@ class Setting(NamedTuple):
 
 
 def _number(value: str) -> float:
-    return float(value) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value, re.ASCII) else math.nan
+    """As Go reads one."""
+    pattern = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
+    return float(value) if re.fullmatch(pattern, value, re.ASCII | re.IGNORECASE) else math.nan
+
+
+def _is_whole(value: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[0-9]+", value))
 
 
 def _seconds(value: str) -> float:
@@ -54,11 +63,13 @@ def _between(low: float, high: float = math.inf) -> Setting:
 
 def _count(low: int, high: int = _LARGEST) -> Setting:
     help = f"write a whole number from {low}" + (f", and at most the most replicas, {high}" if high < _LARGEST else "")
-    return Setting(lambda value: value.isdigit() and low <= _number(value) <= high, help)
+    return Setting(lambda value: _is_whole(value) and low <= _number(value) <= high, help)
 
 
-def _duration(low: int, high: float = 3600, whole: bool = True) -> Setting:
+def _duration(low: int, high: float = 3600, whole: bool = True, optional: bool = False) -> Setting:
     def takes(value: str) -> bool:
+        if optional and not value:
+            return True
         return low <= (seconds := _seconds(value)) <= high and not (whole and round(seconds, 9) % 1)
 
     return Setting(
@@ -84,12 +95,17 @@ _SETTINGS = {
     f"{_SCALER}/{spelt}": setting
     for name, setting in _BY_NAME.items()
     for spelt in (name, name[0] + name.title().replace("-", "")[1:])
-} | {"serving.knative.dev/progress-deadline": _duration(0, math.inf)}
+} | {
+    "serving.knative.dev/progress-deadline": _duration(0, math.inf, optional=True),
+    "serving.knative.dev/rollout-duration": _duration(0, math.inf, optional=True),
+    "queue.sidecar.serving.knative.dev/resource-percentage": _between(0.1, 100),
+    "queue.sidecar.serving.knative.dev/resourcePercentage": _between(0.1, 100),
+}
 _PROXY_SIZE = Setting(lambda value: Quantity.maybe(value) is not None, "write a quantity, such as 100m or 200Mi")
 
 
-@for_knative_pods
-def ceilings(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods_having(*_CEILINGS, "canaryTrafficPercent", only=on_knative)
+def ceilings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for field, (most, key) in _CEILINGS.items():
         if type(value := pod.fields.get(field)) is int and value > most:
             message = f"{field} is {value}, and as shipped Knative refuses more than {most}"
@@ -141,5 +157,14 @@ def _setting(pod: ComponentPod, key: str) -> Setting | None:
     if key == f"{_SCALER}/activation-scale":
         least, most = pod.replicas
         return _count(max(least, 2), most or _LARGEST)
+    if key == f"{_SCALER}/maxScale" and pod.replicas[1] is None:  # else KServe writes max-scale, which wins
+        least = pod.replicas[0]
+        return Setting(lambda value: _number(value) == 0 or _count(least).takes(value), f"write 0, or {least} or more")
+    if key == f"{_SCALER}/initial-scale" and key not in mapping(pod.fields, "annotations"):
+        # KServe removes the service's own annotation unless it is a whole number.
+        return Setting(lambda value: not _is_whole(value) or _number(value) >= 0, _BY_NAME["initial-scale"].help)
+    dashed = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", key)
+    if dashed != key and dashed in pod.annotations:  # the newer spelling wins
+        return None
     is_replaced = key == f"{_SCALER}/target" and pod.fields.get("scaleTarget") is not None
     return None if is_replaced else _SETTINGS.get(key)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from posixpath import normpath
 
-from kgen.checking.rules.knative import for_knative_pods
 from kgen.checking.rules.knative.fields import refused
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.rules.kubernetes.volumes import sources_of
+from kgen.checking.scene import Scene
 from kgen.checking.wording import shown
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, text
@@ -19,10 +20,8 @@ _PROJECTIONS = {"secret", "configMap", "serviceAccountToken", "downwardAPI"}
 _WRITABLE = ("emptyDir", "persistentVolumeClaim", "ephemeral")
 
 
-@for_knative_pods
-def volumes(pod: ComponentPod) -> Iterator[Problem]:
-    if "volumes" not in pod.spec:
-        return
+@for_pods_having("volumes", only=on_knative)
+def volumes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     mounted = {text(mount, "name") for each in pod.containers for _, mount in entries(each.fields, "volumeMounts")}
     for index, volume in entries(pod.spec, "volumes"):
         path, name = ("spec", "volumes", index), text(volume, "name")
@@ -31,8 +30,8 @@ def volumes(pod: ComponentPod) -> Iterator[Problem]:
         yield from _source(pod, volume, path)
 
 
-@for_knative_pods
-def mounts(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods_having("volumeMounts", only=on_knative)
+def mounts(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         taken: dict[str, str] = {}
         for index, mount in entries(container.fields, "volumeMounts") if "volumeMounts" in container.fields else ():
@@ -74,6 +73,8 @@ def _source(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]
         yield refused(pod, (*path, source), f"a volume of the type {source}")
     if "image" in sources and not text(volume, "image", "reference"):
         yield _invalid(pod, (*path, "image"), "this image volume has no reference", "add it")
+    if "projected" in sources and dig(volume, "projected", "sources") is None:
+        yield _invalid(pod, (*path, "projected"), "this projected volume has no sources", "add some")
     if dig(volume, "emptyDir", "medium") not in (None, "", "Memory"):
         yield refused(pod, (*path, "emptyDir", "medium"), "any medium but Memory")
     yield from _projections(pod, volume, path)

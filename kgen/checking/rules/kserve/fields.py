@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from kgen.checking.registry import for_objects, for_pods
+from kgen.checking.rules.kserve.service import API_VERSION
 from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
@@ -37,6 +38,7 @@ CONTAINER = frozenset(
     | {"startupProbe", "stdin", "stdinOnce", "terminationMessagePath", "terminationMessagePolicy", "tty"}
     | {"volumeDevices", "volumeMounts", "workingDir"}
 )
+_COMPONENTS = frozenset(COMPONENTS)
 _PREDICTOR_ONLY = {"name", "storageContainerName", "workerSpec", "model", *OLD_SHAPES}
 _COMMON = POD | COMPONENT_FIELDS - _PREDICTOR_ONLY - {"art"}
 _SERVER = CONTAINER | MODEL_FIELDS - {"type", "config"}
@@ -65,8 +67,12 @@ def known(holder: str, version: Version) -> frozenset[str]:
 
 @for_objects(GROUP, "InferenceService")
 def components(obj: Object, scene: Scene) -> Iterator[Problem]:
+    """Another API version has a finding of its own."""
+    if obj.api_version != API_VERSION:
+        return
     spec = mapping(obj.body, "spec")
-    yield from _unknown(obj, spec, ("spec",), "spec", scene)
+    if not spec.keys() <= _COMPONENTS:
+        yield from _unknown(obj, spec, ("spec",), "spec", scene)
     for key in COMPONENTS:
         if not isinstance(written := spec.get(key), dict) and (written is not None or key == "predictor"):
             message = f"the {key} is {'missing' if written is None else shown(written)}"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_pods
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown, spelling
 from kgen.findings import KeyPath, Problem, error
@@ -60,7 +61,7 @@ def model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield from _confidential(pod, written, (*path, "confidential"))
 
 
-@for_pods("component")
+@for_pods_having("env", only=is_component)
 def environment(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The webhook sees the service's own variables, and not the runtime's."""
     for path, fields in pod.containers:
@@ -70,7 +71,7 @@ def environment(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
                 yield error("kserve/forbidden-env", pod.at(*path, "env", index), *refusal)
 
 
-@for_pods("component")
+@for_pods_having("logger", only=is_component)
 def logger(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if not isinstance(written := pod.fields.get("logger"), dict):
         return

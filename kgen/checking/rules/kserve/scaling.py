@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects, for_pods
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
-from kgen.checking.wording import as_key, shown, spelling
-from kgen.findings import KeyPath, Problem, error, warning
+from kgen.checking.wording import Fault, as_key, shown, spelling
+from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.pods.kserve import GROUP, ComponentPod
 from kgen.quantity import ZERO, Quantity
@@ -19,8 +20,6 @@ _USAGE, _TRAFFIC = ("cpu", "memory"), ("concurrency", "rps")
 _BOUNDS = {"autoscaling.knative.dev/min-scale": "min", "autoscaling.knative.dev/max-scale": "max"}
 _SOURCES = {"Resource": "resource", "External": "external", "PodMetric": "podmetric"}
 _TARGETS = {"Utilization": "averageUtilization", "AverageValue": "averageValue", "Value": "value"}
-_SCALING = frozenset({"scaleMetric", "scaleTarget", "autoScaling"})
-Fault = tuple[KeyPath, str, str]
 
 
 @for_objects(GROUP, "InferenceService")
@@ -85,10 +84,10 @@ def ignored_settings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield warning("kserve/no-effect", pod.at("spec", "scaleMetric"), message, "use cpu or memory")
 
 
-@for_pods("component")
+@for_pods_having("scaleMetric", "scaleTarget", "autoScaling", "deploymentStrategy", only=is_component)
 def autoscaling(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The webhook goes by the service's annotations, whatever a component's say."""
-    if (_SCALING.isdisjoint(pod.fields) and "deploymentStrategy" not in pod.fields) or len(pod.root) > 2:
+    if len(pod.root) > 2:
         return
     if pod.mode == "standard":
         faults = {"hpa": _hpa, "keda": _keda}.get(_class(pod))

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from kgen import names
 from kgen.checking.registry import for_pods
+from kgen.checking.rules.kserve.mounts import is_mountable, mount_path
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
@@ -29,7 +31,7 @@ def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             yield from _uri(pod, uri, ("spec", "storageUris", index, "uri"), scene)
 
 
-@for_pods("component")
+@for_pods_having("storageUris", only=is_component)
 def several_uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.fields.get("storageUris") is None:
         return
@@ -39,10 +41,10 @@ def several_uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         )
     downloads, claims = [], []
     for index, storage in entries(pod.fields, "storageUris"):
-        path, target = ("spec", "storageUris", index), text(storage, "mountPath") or "/mnt/models"
+        path, target = ("spec", "storageUris", index), mount_path(storage)
         if not (uri := text(storage, "uri")):
             yield _invalid(pod, path, "this item has no uri", "add one")
-        elif target == "/" or not target.startswith("/") or ".." in target:
+        elif not is_mountable(target):
             help = "write an absolute path below /, without .."
             yield _invalid(pod, (*path, "mountPath"), f"KServe cannot mount a model at {shown(target)}", help)
         elif not uri.startswith("pvc://"):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from kgen.checking.registry import for_pods
 from kgen.checking.rules.kserve.scaling import CLASS
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
-from kgen.findings import KeyPath, Problem, error, warning
+from kgen.checking.wording import Fault
+from kgen.findings import Problem, error, warning
 from kgen.objects import Json, dig, mapping, sequence, text
 from kgen.pods.kserve import ComponentPod
 from kgen.pods.workers import GPU_TYPES, GPU_TYPES_ANNOTATION
@@ -18,10 +19,9 @@ from kgen.words import listing
 # The autoscaler classes and the schemes of the URI that each release takes. 0.15.0 wanted external, and 0.15.1 none.
 _TAKES = {(0, 15): (("none", "external"), ("pvc",)), (0, 16): (("none",), ("pvc", "oci"))}
 _BASIC = ("cpu", "memory", "storage", "ephemeral-storage")
-Fault = tuple[KeyPath, str, str]
 
 
-@for_pods("component")
+@for_pods_having("workerSpec", only=is_component)
 def worker_spec(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.root != ("spec", "predictor") or not isinstance(pod.fields.get("workerSpec"), dict):
         return

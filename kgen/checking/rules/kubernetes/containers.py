@@ -8,10 +8,12 @@ from functools import lru_cache
 
 from kgen import names
 from kgen.checking.registry import for_pods
+from kgen.checking.rules.kubernetes.downward import IN_VARIABLES, reference_faults
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest, on_knative
 from kgen.checking.rules.kubernetes.labels import is_placeholder, not_a_string
 from kgen.checking.scene import Scene
-from kgen.checking.wording import shown, spelling
-from kgen.findings import KeyPath, Problem, error, warning
+from kgen.checking.wording import only_if, shown, spelling
+from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, entries, mapping, sequence, text
 from kgen.pods import Container, Pod
 from kgen.pods.kserve import ComponentPod
@@ -20,7 +22,7 @@ _CHOICES = {
     "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
     "terminationMessagePolicy": ("File", "FallbackToLogsOnError"),
 }
-_IDS = ("runAsUser", "runAsGroup", "fsGroup")
+_REFERENCES = ("serviceAccountName", "priorityClassName", "runtimeClassName", "nodeName")
 is_short_name = lru_cache(maxsize=1024)(names.is_dns_label)
 
 
@@ -54,31 +56,13 @@ def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
             yield error("kubernetes/missing-image", place, f"a container of {pod.what} has no image", help)
 
 
-@for_pods("component", "trial", "plain")
+@for_pods_having(*_REFERENCES, only=is_manifest)
 def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    for field in ("serviceAccountName", "priorityClassName", "runtimeClassName", "nodeName"):
+    for field in _REFERENCES:
         name = pod.spec.get(field)
         if name and not (isinstance(name, str) and names.is_subdomain(name)) and not is_placeholder(name):
             help = "use at most 253 lower-case letters, digits, - and ."
             yield error("kubernetes/invalid-name", pod.at("spec", field), f"{shown(name)} is not a valid {field}", help)
-
-
-@for_pods("component", "trial", "plain")
-def users(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    for path, holder in (("spec",), pod.spec), *pod.containers:
-        for field, written in mapping(holder, "securityContext").items() if "securityContext" in holder else ():
-            ids = sequence(written) if field == "supplementalGroups" else [written] if field in _IDS else []
-            for each in (each for each in ids if each is not None and not (type(each) is int and 0 <= each < 2**31)):
-                place, message = (
-                    pod.at(*path, "securityContext", field),
-                    f"{shown(each)} is not a user's or a group's ID",
-                )
-                yield error("kubernetes/invalid-value", place, message, "write a number from 0 to 2147483647, unquoted")
-
-
-def on_knative(pod: Pod) -> bool:
-    """Knative fills in some fields that Kubernetes requires."""
-    return isinstance(pod, ComponentPod) and pod.mode == "knative"
 
 
 def invalid_name(pod: Pod, path: KeyPath, name: object, what: str) -> Problem:
@@ -110,17 +94,27 @@ def _environment(pod: Pod, container: Container, field: str) -> Iterator[Problem
     taken = set()
     for index, variable in entries(container.fields, field):
         path, name, value = (*container.path, field, index), text(variable, "name"), variable.get("value")
-        if not name or "=" in name or not (name.isascii() and name.isprintable()):
+        if not _is_variable(name):
             message = f"{shown(variable.get('name', ''))} is not a valid name for an environment variable"
             yield error("kubernetes/invalid-env", pod.at(*path, "name"), message, "use printable ASCII, without =")
         elif name in taken:
-            message = f"{name} is set twice, which a server-side apply refuses"
-            yield warning("kubernetes/repeated-env", pod.at(*path, "name"), message, "remove one")
+            is_service = pod.role == "component"
+            refuser = "KServe's CRD" if is_service else "a server-side apply"
+            message = f"{name} is set twice, which {refuser} refuses"
+            yield only_if(is_service, error("kubernetes/repeated-env", pod.at(*path, "name"), message, "remove one"))
         taken.add(name)
         if value is not None and not isinstance(value, str):
             yield not_a_string(pod.at(*path, "value"), value, f"the value of {name}")
-        if variable.get("valueFrom") is not None and (fault := _source_fault(variable)):
+        if variable.get("valueFrom") is None:
+            continue
+        if fault := _source_fault(variable):
             yield error("kubernetes/invalid-env", pod.at(*path, "valueFrom"), f"{name} {fault[0]}", fault[1])
+        for where, message, help in reference_faults(mapping(variable, "valueFrom"), IN_VARIABLES):
+            yield error("kubernetes/invalid-env", pod.at(*path, "valueFrom", *where), message, help)
+
+
+def _is_variable(name: str) -> bool:
+    return bool(name) and "=" not in name and name.isascii() and name.isprintable()
 
 
 def _source_fault(variable: Json) -> tuple[str, str] | None:
@@ -139,6 +133,9 @@ def _source_fault(variable: Json) -> tuple[str, str] | None:
 
 def _environment_sources(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
     for index, source in entries(container.fields, field):
+        if (prefix := text(source, "prefix")) and not _is_variable(prefix):
+            place, help = pod.at(*container.path, field, index, "prefix"), "use printable ASCII, without ="
+            yield error("kubernetes/invalid-env", place, f"no variable's name can start with {shown(prefix)}", help)
         if (source.get("secretRef") is None) == (source.get("configMapRef") is None):
             message, help = "an item of envFrom needs exactly one source", "give secretRef or configMapRef"
             yield error("kubernetes/invalid-env", pod.at(*container.path, field, index), message, help)
@@ -151,7 +148,7 @@ def _ports(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
     taken = set()
     for index, port in entries(container.fields, field):
         path, number, name = (*container.path, field, index), port.get("containerPort"), text(port, "name")
-        if not (type(number) is int and 1 <= number <= 65535) and (number or not on_knative(pod)):
+        if not (type(number) is int and 1 <= number <= 65535) and (number or container.is_init or not on_knative(pod)):
             message = f"a port's number is {shown(number)}"
             yield error(
                 "kubernetes/invalid-port", pod.at(*path, "containerPort"), message, "write 1 to 65535, unquoted"

@@ -21,6 +21,7 @@ _ANNOTATIONS, _DATA, _STORED = 256 * _KIB, 1024 * _KIB, 1536 * _KIB
 _KNOWN = ("", "apps", "batch", "kueue.x-k8s.io", "serving.kserve.io", "kubeflow.org", "pipelines.kubeflow.org")
 _UNDOTTED = {("", "Namespace"), ("", "Service"), ("apps", "StatefulSet")}
 _LONGEST = {("batch", "Job"): 63, ("batch", "CronJob"): 52}
+_ALWAYS = min(_LONGEST.values())  # any kind takes a DNS label of this length
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=str, ensure_ascii=False).encode
 
 
@@ -63,7 +64,10 @@ def stored_data(obj: Object, scene: Scene) -> Iterator[Problem]:
 
 
 def _name(obj: Object, metadata: Json) -> Iterator[Problem]:
-    name, kind = metadata.get("name"), (obj.group, obj.kind)
+    name = metadata.get("name")
+    if isinstance(name, str) and len(name) <= _ALWAYS and names.is_dns_label(name):
+        return
+    kind = (obj.group, obj.kind)
     if name is not None and not isinstance(name, str):
         yield not_a_string(obj.at("metadata", "name"), name, "a name")
     elif not name:

@@ -23,6 +23,7 @@ _STANDARD = ("cpu", *BYTES)
 _SHORT = {names.GPU: "gpu", names.DISK: "disk"}
 _MEBIBYTE = Quantity.parse("1Mi")
 _SIDES = ("requests", "limits")
+_FIELDS = frozenset((*_SIDES, "claims"))
 
 
 @for_pods()
@@ -34,7 +35,7 @@ def container_resources(pod: Pod, scene: Scene) -> Iterator[Problem]:
             request, limit = requests.get(name), limits.get(name)
             if not (isinstance(request, str) and isinstance(limit, str) and _is_plain(name, request, limit)):
                 yield from _resource(pod, (*path, "resources"), name, resources)
-        for key in resources.keys() - {*_SIDES, "claims"}:
+        for key in () if _FIELDS.issuperset(resources) else (key for key in resources if key not in _FIELDS):
             help = f"did you mean {match}?" if (match := nearest(key, _SIDES)) else "move it under requests or limits"
             place = as_key(pod.at(*path, "resources", key))
             yield error("kubernetes/invalid-resource", place, f"a container's resources have no field {key}", help)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes import labels
+from kgen.checking.rules.kubernetes.having import for_pods_having
 from kgen.checking.rules.kubernetes.labels import LABEL_OPERATORS, invalid_key, is_key
 from kgen.checking.scene import Scene
 from kgen.checking.wording import shown
@@ -27,19 +28,17 @@ def node_selector(pod: Pod, scene: Scene) -> Iterator[Problem]:
         yield error("kubernetes/not-a-map", pod.at("spec", "nodeSelector"), message, "write KEY: VALUE pairs")
 
 
-@for_pods()
+@for_pods_having("tolerations")
 def tolerations(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    for index, written in entries(pod.spec, "tolerations") if "tolerations" in pod.spec else ():
+    for index, written in entries(pod.spec, "tolerations"):
         if "tolerationJson" not in written:  # KFP reads that one from a parameter
             yield from labels.toleration(written, pod.at, ("spec", "tolerations", index))
             if written.get("value") is not None and written.get("operator") != "Exists":
                 yield from labels.label_value(written["value"], pod.at, ("spec", "tolerations", index, "value"))
 
 
-@for_pods()
+@for_pods_having("affinity")
 def affinity(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    if "affinity" not in pod.spec:
-        return
     for kind, written in mapping(pod.spec, "affinity").items():
         path = ("spec", "affinity", kind)
         if kind == "nodeAffinity":
@@ -50,10 +49,10 @@ def affinity(pod: Pod, scene: Scene) -> Iterator[Problem]:
             yield from _preference(pod, wish, (*path, PREFERRED, index))
 
 
-@for_pods()
+@for_pods_having("topologySpreadConstraints")
 def spread(pod: Pod, scene: Scene) -> Iterator[Problem]:
     field, seen = "topologySpreadConstraints", []
-    for index, constraint in entries(pod.spec, field) if field in pod.spec else ():
+    for index, constraint in entries(pod.spec, field):
         path, skew = ("spec", field, index), constraint.get("maxSkew")
         pair = constraint.get("topologyKey"), constraint.get("whenUnsatisfiable")
         if type(skew) is not int or skew < 1:

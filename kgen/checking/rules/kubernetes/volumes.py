@@ -4,38 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.checking.registry import for_pods
+from kgen import names
+from kgen.checking.rules.kserve.mounts import storage_mounts
 from kgen.checking.rules.kubernetes.containers import invalid_name, is_short_name
+from kgen.checking.rules.kubernetes.downward import IN_FILES, reference_faults
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
 from kgen.checking.rules.kubernetes.resources import is_tiny, quantity, too_few_bytes
 from kgen.checking.scene import Scene
+from kgen.checking.wording import Fault, only_if, shown
 from kgen.findings import KeyPath, Problem, error
-from kgen.objects import Json, dig, entries, text
+from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
 from kgen.pods.kserve import ComponentPod
+from kgen.quantity import Quantity
 from kgen.words import listing, suggest
 
-_REQUIRED = {"persistentVolumeClaim": "claimName", "secret": "secretName", "configMap": "name", "hostPath": "path"}
+_REQUIRED = {
+    "persistentVolumeClaim": "claimName",
+    "secret": "secretName",
+    "configMap": "name",
+    "hostPath": "path",
+    "csi": "driver",
+    "ephemeral": "volumeClaimTemplate",
+}
+_HOST_TYPES = ("Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "BlockDevice", "CharDevice")
+_ACCESS = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
 
-@for_pods("component", "trial", "plain")
+@for_pods_having("volumes", only=is_manifest)
 def volumes(pod: Pod, scene: Scene) -> Iterator[Problem]:
     taken = set()
-    for index, volume in entries(pod.spec, "volumes") if "volumes" in pod.spec else ():
+    for index, volume in entries(pod.spec, "volumes"):
         path, name = ("spec", "volumes", index), text(volume, "name")
         if not is_short_name(name):
             yield invalid_name(pod, path, volume.get("name"), "volume")
         elif name in taken:
-            yield error(
-                "kubernetes/duplicate", pod.at(*path, "name"), f"there are two volumes named {name}", "rename one"
-            )
+            message = f"there are two volumes named {name}"
+            problem = error("kubernetes/duplicate", pod.at(*path, "name"), message, "rename one")
+            yield only_if(not _merges_volumes(pod), problem)
         taken.add(name)
         yield from _source(pod, volume, path)
-        yield from _files(pod, volume, path)
-        for position, projection in entries(volume, "projected", "sources"):
-            yield from _files(pod, projection, (*path, "projected", "sources", position))
+        for where, message, help in (*_settings(volume), *_files(volume)):
+            yield error("kubernetes/invalid-volume", pod.at(*path, *where), message, help)
 
 
-@for_pods("component", "trial", "plain")
+@for_pods_having("volumeMounts", only=is_manifest)
 def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         if "volumeMounts" not in container.fields:
@@ -52,11 +65,19 @@ def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
                 message = f"two volumes are mounted at {target}"
                 yield error("kubernetes/duplicate", pod.at(*path, "mountPath"), message, "move or remove one")
             taken.add(target)
-            yield from _inside(pod, text(mount, "subPath"), (*path, "subPath"))
+            for where, message, help in _inside(text(mount, "subPath"), (*path, "subPath")):
+                yield error("kubernetes/invalid-volume", pod.at(*where), message, help)
 
 
 def sources_of(volume: Json) -> list[str]:
     return [key for key, value in volume.items() if key != "name" and value is not None]
+
+
+def _merges_volumes(pod: Pod) -> bool:
+    """Where a runtime has volumes too, KServe's merge makes one of all that share a name."""
+    if not isinstance(pod, ComponentPod):
+        return False
+    return not pod.is_whole or bool(pod.served_by and pod.served_by.spec.get("volumes"))
 
 
 def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
@@ -80,31 +101,74 @@ def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
             yield too_few_bytes(amount, place, "space")
 
 
-def _files(pod: Pod, holder: Json, path: KeyPath) -> Iterator[Problem]:
-    """The files that a volume or a projection puts in place."""
-    files: list[tuple[KeyPath, Json, tuple[str, ...]]] = [
-        ((source, "items", index), item, ("path",) if source == "downwardAPI" else ("key", "path"))
-        for source in ("secret", "configMap", "downwardAPI")
-        for index, item in entries(holder, source, "items")
-    ]
-    if isinstance(token := holder.get("serviceAccountToken"), dict):
-        files.append((("serviceAccountToken",), token, ("path",)))
-    for where, item, required in files:
-        for field in (field for field in required if not item.get(field)):
-            yield error("kubernetes/invalid-volume", pod.at(*path, *where), f"this file has no {field}", "add it")
-        yield from _inside(pod, text(item, "path"), (*path, *where, "path"))
+def _settings(volume: Json) -> Iterator[Fault]:
+    if (kind := text(volume, "hostPath", "type")) and kind not in _HOST_TYPES:
+        yield ("hostPath", "type"), f"{shown(kind)} is not a type of hostPath", suggest(kind, _HOST_TYPES)
+    if (driver := text(volume, "csi", "driver")) and (len(driver) > 63 or not names.is_subdomain(driver.lower())):
+        yield ("csi", "driver"), f"{shown(driver)} is not a driver's name", "use at most 63 letters, digits, - and ."
+    if mapping(volume, "ephemeral", "volumeClaimTemplate"):
+        yield from _claim(volume, ("ephemeral", "volumeClaimTemplate", "spec"))
+    for source in ("secret", "configMap", "downwardAPI", "projected"):
+        yield from _mode(dig(volume, source, "defaultMode"), (source, "defaultMode"))
 
 
-def _inside(pod: Pod, written: str, path: KeyPath) -> Iterator[Problem]:
+def _claim(volume: Json, path: KeyPath) -> Iterator[Fault]:
+    modes, size = sequence(volume, *path, "accessModes"), (*path, "resources", "requests", "storage")
+    if not modes or any(mode not in _ACCESS for mode in modes):
+        yield (*path, "accessModes"), f"this claim's accessModes are {shown(modes)}", f"list {listing(_ACCESS, 'or')}"
+    amount = Quantity.maybe(dig(volume, *size))
+    if amount is None or amount.nanos <= 0:
+        yield size, "this claim asks for no storage", "set resources.requests.storage to a size such as 10Gi"
+
+
+def _mode(mode: object, path: KeyPath) -> Iterator[Fault]:
+    if mode is not None and not (type(mode) is int and 0 <= mode <= 0o777):
+        yield path, f"{shown(mode)} is not a file's mode", "write it in decimal, from 0 to 511: 420 is rw-r--r--"
+
+
+def _files(volume: Json) -> Iterator[Fault]:
+    """The files that a volume puts in place, itself or by projections."""
+    yield from (fault for path, item in _items(volume, ()) for fault in _file(item, path))
+    taken = set()
+    for index, projection in entries(volume, "projected", "sources"):
+        root = ("projected", "sources", index)
+        for path, item in _items(projection, root):
+            yield from _file(item, path)
+            if (name := text(item, "path")) and name in taken:
+                yield (*path, "path"), f"two files are projected to {name}", "rename one"
+            taken.add(name)
+        if isinstance(token := projection.get("serviceAccountToken"), dict):
+            yield from _file(token, (*root, "serviceAccountToken"))
+            if type(seconds := token.get("expirationSeconds")) is int and not 600 <= seconds <= 2**32:
+                yield (*root, "serviceAccountToken"), f"a token cannot last {seconds} seconds", "write 600 or more"
+
+
+def _items(holder: Json, root: KeyPath) -> Iterator[tuple[KeyPath, Json]]:
+    for source in ("secret", "configMap", "downwardAPI"):
+        yield from (((*root, source, "items", index), item) for index, item in entries(holder, source, "items"))
+
+
+def _file(item: Json, path: KeyPath) -> Iterator[Fault]:
+    for field in ("key", "path") if "secret" in path or "configMap" in path else ("path",):
+        if not item.get(field):
+            yield path, f"this file has no {field}", "add it"
+    yield from _inside(text(item, "path"), (*path, "path"))
+    yield from _mode(item.get("mode"), (*path, "mode"))
+    if "downwardAPI" in path:
+        if (item.get("fieldRef") is None) == (item.get("resourceFieldRef") is None):
+            yield path, "this file needs exactly one source", "give fieldRef or resourceFieldRef"
+        yield from (((*path, *where), message, help) for where, message, help in reference_faults(item, IN_FILES))
+
+
+def _inside(written: str, path: KeyPath) -> Iterator[Fault]:
     if written.startswith("/") or ".." in written.split("/"):
-        message, help = f"the path {written} leaves the volume", "write a relative path, without .."
-        yield error("kubernetes/invalid-volume", pod.at(*path), message, help)
+        yield path, f"the path {written} leaves the volume", "write a relative path, without .."
 
 
 def _volume_names(pod: Pod) -> list[str] | None:
-    """None where KServe or an unseen runtime may add some."""
-    if isinstance(pod, ComponentPod) and (not pod.is_whole or "storageUris" in pod.fields):
-        return None
-    claims = entries(pod.owner.body, "spec", "volumeClaimTemplates") if pod.owner else ()
+    """None where an unseen runtime may add some."""
     own = [text(volume, "name") for _, volume in entries(pod.spec, "volumes")]
+    if isinstance(pod, ComponentPod):
+        return own + [mount.volume for mount in storage_mounts(pod)] if pod.is_whole else None
+    claims = entries(pod.owner.body, "spec", "volumeClaimTemplates") if pod.owner else ()
     return own + [text(claim, "metadata", "name") for _, claim in claims]

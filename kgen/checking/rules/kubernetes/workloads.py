@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes import labels
 from kgen.checking.scene import Scene
-from kgen.checking.wording import shown
+from kgen.checking.wording import Fault, shown
 from kgen.findings import Problem, error
-from kgen.objects import Object, mapping
+from kgen.objects import Json, Object, mapping
 from kgen.pods import Pod
 
 _FINISHING = ("Never", "OnFailure")
@@ -25,6 +25,25 @@ def restart_policy(pod: Pod, scene: Scene) -> Iterator[Problem]:
             message = f"{pod.what} cannot have the restartPolicy {shown(written) if written else 'Always, the default'}"
             help = f"set the pod's restartPolicy to {' or '.join(allowed)}"
             yield error("kubernetes/invalid-value", pod.at("spec", "restartPolicy"), message, help)
+
+
+@for_objects("batch", "Job", "CronJob")
+def job_sizes(obj: Object, scene: Scene) -> Iterator[Problem]:
+    root = ("spec",) if obj.kind == "Job" else ("spec", "jobTemplate", "spec")
+    for path, message, help in _job_faults(mapping(obj.body, *root), is_template=obj.kind == "CronJob"):
+        yield error("kubernetes/invalid-value", obj.at(*root, *path), message, help)
+
+
+def _job_faults(spec: Json, *, is_template: bool) -> Iterator[Fault]:
+    """A Job with neither parallelism nor completions gets 1 of each. A CronJob's template does not."""
+    for field in ("parallelism", "completions", "backoffLimit"):
+        if (count := spec.get(field)) is not None and not (type(count) is int and count >= 0):
+            yield (field,), f"{field} is {shown(count)}", "write 0 or more, unquoted"
+    mode = spec.get("completionMode")
+    if mode not in (None, "Indexed", "NonIndexed"):
+        yield ("completionMode",), f"completionMode is {shown(mode)}", "write Indexed or NonIndexed"
+    elif mode == "Indexed" and spec.get("completions") is None and (spec.get("parallelism") is not None or is_template):
+        yield ("completionMode",), "an Indexed Job needs completions", "add it"
 
 
 @for_objects("apps", "Deployment", "StatefulSet", "ReplicaSet", "DaemonSet")

@@ -9,7 +9,7 @@ from typing import Any
 from kgen import names
 from kgen.checking.registry import for_objects
 from kgen.checking.rules.kueue import GROUP
-from kgen.checking.rules.kueue.shapes import ANY, TEXT, Shape, shapes
+from kgen.checking.rules.kueue.shapes import ANY, KINDS, TEXT, Shape, shapes
 from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown, spelling
 from kgen.findings import KeyPath, Problem, error
@@ -39,7 +39,7 @@ _OURS = {
 _is_name = lru_cache(maxsize=4096)(names.is_subdomain)
 
 
-@for_objects(GROUP, *shapes("v1beta2"))
+@for_objects(GROUP, *KINDS)
 def fields(obj: Object, scene: Scene) -> Iterator[Problem]:
     api, release = obj.api_version.partition("/")[2], scene.config.cluster.kueue.version
     if api not in (served := since(_SERVED, release)):
@@ -68,7 +68,9 @@ def _walk(obj: Object, value: Any, shape: Shape, path: KeyPath, found: list[Prob
             found.append(_count(obj, len(value), shape, path))
         if isinstance(value, dict) and shape.fields is not None:
             _fields(obj, value, shape.fields, path, found)
-            found += (_missing(obj, key, path) for key in shape.required if _lacks(obj, value, key))
+            for field in shape.required:
+                if value.get(field) is None and not _is_reported(obj, field):
+                    found.append(_missing(obj, field, path))
         elif shape.item and shape.item is not ANY:
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 _walk(obj, item, shape.item, (*path, key), found)
@@ -83,9 +85,9 @@ def _fields(obj: Object, value: Json, known: dict[str, Shape], path: KeyPath, fo
             _walk(obj, item, shape, (*path, key), found)
 
 
-def _lacks(obj: Object, value: Json, key: str) -> bool:
+def _is_reported(obj: Object, key: str) -> bool:
     """kgen.yaml's priorities and admissionChecks report their own missing keys."""
-    return value.get(key) is None and not (obj.source is None and key in ("value", "controllerName"))
+    return obj.source is None and key in ("value", "controllerName")
 
 
 def _missing(obj: Object, key: str, path: KeyPath) -> Problem:
@@ -113,7 +115,7 @@ def _count(obj: Object, count: int, shape: Shape, path: KeyPath) -> Problem:
 
 
 def _text(obj: Object, value: str, shape: Shape, path: KeyPath) -> Iterator[Problem]:
-    if shape.choices and value not in shape.choices:
+    if shape.choices and value not in shape.choices and (value or not shape.takes_empty):
         if value in _RENAMED and "MayStopSearch" in shape.choices and obj.api_version.endswith("v1beta2"):
             yield error("kueue/other-api-version", obj.at(*path), f"v1beta2 has no value {value}", _RENAMED[value])
         else:
@@ -125,6 +127,9 @@ def _text(obj: Object, value: str, shape: Shape, path: KeyPath) -> Iterator[Prob
     elif shape.kind == "kind" and not (value[:1].isalpha() and names.is_dns_label(value.lower())):
         help = "write one such as ProvisioningRequestConfig"
         yield error("kueue/invalid-value", obj.at(*path), f"{shown(value)} is not the name of a kind", help)
+    elif shape.kind == "word" and not names.is_dns_label(value):
+        help = f"use lower-case letters, digits and -, such as {names.as_dns_label(value)}"
+        yield error("kueue/invalid-value", obj.at(*path), f"{shown(value)} is not a valid name here", help)
     elif shape.kind == "name" and not _is_name(value) and not is_generated(place := obj.at(*path)):
         help = f"use lower-case letters, digits, - and ., such as {names.as_dns_label(value)}"
         yield error("kueue/invalid-value", place, f"{shown(value)} is not a valid name", help)

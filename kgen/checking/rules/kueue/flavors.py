@@ -12,7 +12,7 @@ from kgen.checking.rules.kueue.quotas import GROUPS
 from kgen.checking.scene import Scene
 from kgen.checking.wording import spelling
 from kgen.findings import Problem, error, warning
-from kgen.objects import Json, Object, entries, mapping, sequence, text
+from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 
 
 @for_objects(GROUP, "ResourceFlavor")
@@ -60,6 +60,8 @@ def levels(obj: Object, scene: Scene) -> Iterator[Problem]:
     written = [text(level, "nodeLabel") for level in sequence(obj.body, "spec", "levels")[:16]]
     for index, label in enumerate(written):
         place = obj.at("spec", "levels", index)
+        if not isinstance(dig(obj.body, "spec", "levels", index, "nodeLabel"), str):
+            continue  # the field has a finding of its own
         if not labels.is_key(label):
             yield labels.invalid_key(place, label)
         elif label in written[:index]:

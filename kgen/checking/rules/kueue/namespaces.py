@@ -1,4 +1,4 @@
-"""Which namespaces a ClusterQueue admits."""
+"""Which namespaces a ClusterQueue admits. Where a pod waits because of it, the finding is the pod's."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kgen.checking.registry import for_objects
 from kgen.checking.rules.kubernetes import labels
 from kgen.checking.rules.kueue import GROUP
+from kgen.checking.rules.queue import shut_out
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, spelling
 from kgen.findings import Problem, error, note, warning
@@ -20,6 +21,8 @@ _NAME_LABEL = "kubernetes.io/metadata.name"
 def selector(obj: Object, scene: Scene) -> Iterator[Problem]:
     written = dig(obj.body, *_SELECTOR)
     yield from labels.selector(written, obj.at, _SELECTOR)
+    if any(queue.obj is obj for queue, _ in scene.derived(shut_out)):
+        return
     if written is None:
         place = obj.at(*_SELECTOR)
         is_generated = obj.source is None
@@ -44,6 +47,10 @@ def admitted(obj: Object, scene: Scene) -> Iterator[Problem]:
     for condition in conditions:
         is_by_name = condition.get("key") == _NAME_LABEL
         if (is_by_name or known is not None) and not labels.meets(condition, (known or {}) | {_NAME_LABEL: namespace}):
+            if _contradiction(conditions) or any(
+                (each.obj, home) == (queue, namespace) for each, home in scene.derived(shut_out)
+            ):
+                return
             place = obj.at("metadata", "namespace")
             message = f"the queue {name} does not admit the namespace {namespace}, so this LocalQueue admits nothing"
             fix = spelling(queue.at(*_SELECTOR), f"add {namespace} to the queue's namespaces", "widen the selector")

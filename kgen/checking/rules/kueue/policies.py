@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kgen import names
 from kgen.checking.registry import for_objects
+from kgen.checking.rules.kubernetes.labels import invalid_key, is_key
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.kueue.quotas import GROUPS, cohort_of, flavors_of
 from kgen.checking.scene import Scene
-from kgen.checking.wording import only_if, spelling
+from kgen.checking.wording import is_generated, only_if, spelling
 from kgen.findings import Problem, error, warning
 from kgen.objects import Object, dig, entries, mapping, sequence, text
 from kgen.words import suggest
@@ -51,11 +53,16 @@ def checks(obj: Object, scene: Scene) -> Iterator[Problem]:
     for index, check in entries(obj.body, *CHECKS):
         name, listed = text(check, "name"), sequence(check, "onFlavors")
         if name in taken:
-            yield error("kueue/duplicate", obj.at(*CHECKS, index), f"the check {name} is listed twice", "remove one")
+            problem = error(
+                "kueue/duplicate", obj.at(*CHECKS, index), f"the check {name} is listed twice", "remove one"
+            )
+            yield only_if(is_new, problem)
         taken.add(name)
         own = [text(flavor, "name") for _, flavor in flavors_of(obj)] if listed else []
         for position, flavor in enumerate(listed):
             place = obj.at(*CHECKS, index, "onFlavors", position)
+            if not (isinstance(flavor, str) and names.is_subdomain(flavor)) and not is_generated(place):
+                continue  # the name has a finding of its own
             if flavor not in own:
                 what = spelling(place, "platform", "flavor")
                 message = f"the check {name} is for the {what} {flavor}, which {obj.name} does not have"
@@ -85,6 +92,18 @@ def concurrent_admission(obj: Object, scene: Scene) -> Iterator[Problem]:
     for need in (need for need, is_met in needs.items() if not is_met):
         message = f"concurrentAdmissionPolicy needs {need}"
         yield error("kueue/conflicting-policies", obj.at(*path), message, "change the queue, or remove the policy")
+
+
+@for_objects(GROUP, "ProvisioningRequestConfig")
+def selector_updates(obj: Object, scene: Scene) -> Iterator[Problem]:
+    path, taken = ("spec", "podSetUpdates", "nodeSelector"), set()
+    for index, update in entries(obj.body, *path):
+        if (key := text(update, "key")) and not is_key(key):
+            yield invalid_key(obj.at(*path, index, "key"), key)
+        elif key in taken:
+            problem = error("kueue/duplicate", obj.at(*path, index), f"the key {key} is listed twice", "remove one")
+            yield only_if(not obj.api_version.endswith("v1beta1"), problem)
+        taken.add(key)
 
 
 @for_objects(GROUP, "ProvisioningRequestConfig")

@@ -1,0 +1,87 @@
+"""The volumes that KServe makes for plural storageUris."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from posixpath import commonpath, dirname, normpath
+from typing import NamedTuple
+
+from kgen import names
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
+from kgen.checking.scene import Scene
+from kgen.findings import Problem, error
+from kgen.objects import dig, entries, text
+from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod
+
+_SHARED = "kserve-provision-location"
+_READ_ONLY = ("secret", "configMap", "projected", "downwardAPI", "image")
+
+
+class Mount(NamedTuple):
+    item: int  # of storageUris
+    volume: str
+    path: str
+    is_written: bool = False  # by an init container that downloads
+
+
+def mount_path(storage: object) -> str:
+    return "/mnt/models" if dig(storage, "mountPath") is None else text(storage, "mountPath")
+
+
+def is_mountable(path: str) -> bool:
+    return path != "/" and path.startswith("/") and ".." not in path
+
+
+def storage_mounts(pod: ComponentPod) -> Iterator[Mount]:
+    """A volume is named after its path. Downloads share the folder above them all, and an image takes its parent."""
+    downloads, images = {}, 0
+    for index, storage in entries(pod.fields, "storageUris"):
+        scheme, path = text(storage, "uri").partition("://")[0], mount_path(storage)
+        if not is_mountable(path):
+            continue
+        if scheme == "oci":
+            yield Mount(index, f"{_SHARED}-{images}" if images else _SHARED, dirname(normpath(path)))
+        elif scheme in ("pvc", "oci+native"):
+            yield _named(index, path)
+        else:
+            downloads[index] = path
+        images += scheme in ("oci", "oci+native")
+    if downloads and (folder := commonpath(list(downloads.values()))) != "/":
+        yield _named(min(downloads), folder)._replace(is_written=True)
+
+
+def _named(index: int, path: str) -> Mount:
+    return Mount(index, path.strip("/").replace("/", "-"), path)
+
+
+def _is_read_only(pod: ComponentPod, name: str) -> bool:
+    volume = next((volume for _, volume in entries(pod.spec, "volumes") if volume.get("name") == name), {})
+    return dig(volume, "persistentVolumeClaim", "readOnly") is True or not volume.keys().isdisjoint(_READ_ONLY)
+
+
+@for_pods_having("storageUris", only=is_component)
+def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    if pod.mode == MODEL_MESH:
+        return
+    taken = [
+        (text(mount, "name"), normpath(text(mount, "mountPath")))
+        for each in pod.containers
+        if each.fields.get("name") in (MAIN_CONTAINER, "transformer-container")
+        for _, mount in entries(each.fields, "volumeMounts")
+    ]
+    for index, volume, path, is_written in storage_mounts(pod):
+        place = pod.at("spec", "storageUris", index, "mountPath")
+        if not names.is_dns_label(volume):
+            message = f"KServe names a volume after the path {path}, and {volume} is not a valid name for one"
+            help = "use a path of at most 64 lower-case letters, digits, - and /"
+            yield error("kserve/invalid-storage", place, message, help)
+        elif any(name != volume and target == normpath(path) for name, target in taken):
+            message = f"KServe mounts a volume for this model at {path}, where another is mounted"
+            yield error("kserve/invalid-storage", place, message, "move one of them")
+        elif is_written and _is_read_only(pod, volume):
+            message = f"KServe downloads into the volume named after {path}, and {volume} is read-only"
+            yield error("kserve/invalid-storage", place, message, "rename that volume, or use another path")
+        elif path == "/" and pod.mode == "knative":
+            message = "KServe mounts a volume at the folder above an image's model, and Knative refuses one at /"
+            yield error("kserve/invalid-storage", place, message, "use a deeper path, such as /mnt/models")
+        taken.append((volume, normpath(path)))

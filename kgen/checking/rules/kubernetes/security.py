@@ -1,0 +1,53 @@
+"""The security contexts of a pod and its containers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
+from kgen.checking.scene import Scene
+from kgen.checking.wording import Fault, shown
+from kgen.findings import Problem, error
+from kgen.objects import Json, mapping, sequence, text
+from kgen.pods import Pod
+from kgen.pods.knative import has_model_containers
+from kgen.pods.kserve import ComponentPod
+from kgen.words import suggest
+
+_IDS = ("runAsUser", "runAsGroup", "fsGroup")
+_PROFILES = ("RuntimeDefault", "Unconfined", "Localhost")
+
+
+@for_pods_having("securityContext", only=is_manifest)
+def contexts(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    for path, holder in (("spec",), pod.spec), *pod.containers:
+        if "securityContext" in holder:
+            for field, message, help in _faults(mapping(holder, "securityContext")):
+                yield error("kubernetes/invalid-value", pod.at(*path, "securityContext", *field), message, help)
+
+
+@for_pods_having("hostPID", only=is_manifest)
+def process_namespace(pod: Pod, scene: Scene) -> Iterator[Problem]:
+    if pod.spec.get("hostPID") is not True:
+        return
+    if pod.spec.get("shareProcessNamespace") is True:
+        message = "a pod cannot have both hostPID and shareProcessNamespace"
+    elif isinstance(pod, ComponentPod) and has_model_containers(pod):
+        message = "a pod cannot have hostPID, as KServe shares its processes with the containers of oci:// models"
+    else:
+        return
+    yield error("kubernetes/invalid-value", pod.at("spec", "hostPID"), message, "remove hostPID")
+
+
+def _faults(context: Json) -> Iterator[Fault]:
+    for field, written in context.items():
+        if field in ("seccompProfile", "appArmorProfile") and isinstance(written, dict):
+            kind = text(written, "type")
+            if kind not in _PROFILES:
+                yield (field, "type"), f"{shown(kind)} is not a type of {field}", suggest(kind, _PROFILES)
+            elif (kind == "Localhost") != (written.get("localhostProfile") is not None):
+                yield (field,), "localhostProfile and the type Localhost go together", "give both, or neither"
+        for each in sequence(written) if field == "supplementalGroups" else [written] if field in _IDS else ():
+            if each is not None and not (type(each) is int and 0 <= each < 2**31):
+                help = "write a number from 0 to 2147483647, unquoted"
+                yield (field,), f"{shown(each)} is not a user's or a group's ID", help
