@@ -112,6 +112,9 @@ volumes 2 = {{name: keys, projected: {{}}}} -> knative/invalid-volume
 {MAIN} livenessProbe tcpSocket port = 0 -> ok
 {MAIN} startupProbe tcpSocket port = 0 -> kubernetes/invalid-probe
 volumes 3 = {{name: keys, emptyDir: {{}}}} -> kubernetes/duplicate
+{SCALER}/initial-scale = "0" -> warning knative/above-ceiling
+runtimeClassName = "" -> kubernetes/invalid-name
+scaleMetric = "" -> kserve/invalid-autoscaling
 annotations networking.knative.dev/visibility = cluster-local -> knative/invalid-setting
 """
 SERVICE = "inferenceServices: {iris: {predictor: {image: 'server:1', %s}}}\n"

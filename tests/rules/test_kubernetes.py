@@ -115,6 +115,7 @@ RARE = {
         spec volumes 0 configMap defaultMode = 511 -> ok
         spec volumes 0 configMap defaultMode = 644 -> kubernetes/invalid-volume
         spec volumes 1 hostPath type = directory -> kubernetes/invalid-volume
+        spec volumes 1 hostPath path = /data/../etc -> kubernetes/invalid-volume
         spec volumes 2 csi driver = S3.example.com -> ok
         spec volumes 2 csi driver = example.com/s3 -> kubernetes/invalid-volume
         {CLAIM} = ~ -> kubernetes/invalid-volume

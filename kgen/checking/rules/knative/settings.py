@@ -131,6 +131,10 @@ def annotation_values(pod: ComponentPod) -> Iterator[Problem]:
         elif (setting := _setting(pod, key)) and not setting.takes(value):
             message = f"Knative refuses {shown(value)} for {name}"
             yield error("knative/invalid-setting", pod.at("metadata", "annotations", key), message, setting.help)
+        elif setting is _BY_NAME["initial-scale"] and _number(value) == 0:
+            message = f"{name} is 0, and as shipped Knative refuses less than 1"
+            help = "remove it, or set allow-zero-initial-scale in Knative's config-autoscaler"
+            yield warning("knative/above-ceiling", pod.at("metadata", "annotations", key), message, help)
 
 
 @for_knative_pods

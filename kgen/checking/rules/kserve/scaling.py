@@ -101,8 +101,13 @@ def _class(pod: ComponentPod) -> str:
     return text(pod.owner.body, "metadata", "annotations", CLASS)
 
 
+def _metric(pod: ComponentPod, default: str) -> object:
+    written = pod.fields.get("scaleMetric")
+    return default if written is None else written
+
+
 def _kpa(pod: ComponentPod) -> Iterator[Fault]:
-    metric = pod.fields.get("scaleMetric") or "concurrency"
+    metric = _metric(pod, "concurrency")
     if pod.fields.get("deploymentStrategy") is not None:
         yield (
             ("deploymentStrategy",),
@@ -117,7 +122,7 @@ def _kpa(pod: ComponentPod) -> Iterator[Fault]:
 
 
 def _hpa(pod: ComponentPod) -> Iterator[Fault]:
-    metric, target = pod.fields.get("scaleMetric") or "cpu", pod.fields.get("scaleTarget")
+    metric, target = _metric(pod, "cpu"), pod.fields.get("scaleTarget")
     if metric not in _USAGE:
         message = f"this service is scaled by the HPA, so KServe refuses the metric {shown(metric)} in any component"
         yield ("scaleMetric",), message, "scale all its components on cpu or memory, or none of them"

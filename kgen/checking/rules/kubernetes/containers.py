@@ -60,7 +60,8 @@ def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
 def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for field in _REFERENCES:
         name = pod.spec.get(field)
-        if name and not (isinstance(name, str) and names.is_subdomain(name)) and not is_placeholder(name):
+        is_set = bool(name) or (field, name) == ("runtimeClassName", "")  # Go holds that one as a pointer
+        if is_set and not (isinstance(name, str) and names.is_subdomain(name)) and not is_placeholder(name):
             help = "use at most 253 lower-case letters, digits, - and ."
             yield error("kubernetes/invalid-name", pod.at("spec", field), f"{shown(name)} is not a valid {field}", help)
 

@@ -104,6 +104,8 @@ def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
 def _settings(volume: Json) -> Iterator[Fault]:
     if (kind := text(volume, "hostPath", "type")) and kind not in _HOST_TYPES:
         yield ("hostPath", "type"), f"{shown(kind)} is not a type of hostPath", suggest(kind, _HOST_TYPES)
+    if ".." in text(volume, "hostPath", "path").split("/"):
+        yield ("hostPath", "path"), "a hostPath cannot have .. in it", "write the path out"
     if (driver := text(volume, "csi", "driver")) and (len(driver) > 63 or not names.is_subdomain(driver.lower())):
         yield ("csi", "driver"), f"{shown(driver)} is not a driver's name", "use at most 63 letters, digits, - and ."
     if mapping(volume, "ephemeral", "volumeClaimTemplate"):
