@@ -52,6 +52,8 @@ def _component(name: str, fields: Json) -> Json:
             protocol = {"protocolVersion": "v2"} if shape in _V2_ONLY else {}
             model = {"modelFormat": {"name": OLD_SHAPES[shape]}} | protocol | fields[shape]
             return {key: value for key, value in fields.items() if key != shape} | {"model": model}
+    if text(fields, "model", "modelFormat", "name") in ("triton", "vLLM"):  # the webhook gives these formats v2 too
+        return fields | {"model": {"protocolVersion": "v2"} | fields["model"]}
     first = mapping(fields, "containers", 0)
     renamed = name != "predictor" or not first.get("name") or len(sequence(fields, "containers")) == 1
     if first and renamed and not any(key in fields for key in IMPLEMENTATIONS):

@@ -1,4 +1,4 @@
-"""What a release wrote, and what it offered to programs, holds in every later one. The folders here are never edited."""
+"""What a release wrote, and what it offered to programs, holds in every later one. Never edit a release's folder."""
 
 import json
 import re
