@@ -16,7 +16,7 @@ import atheris
 with atheris.instrument_imports(include=["kgen"]):
     from kgen import references
     from kgen.findings import Invalid, Location
-    from kgen.model.kubernetes import parse_taint
+    from kgen.model.taints import parse_taint
     from kgen.model.types import parse_duration
     from kgen.output.emit import emit
     from kgen.quantity import Quantity

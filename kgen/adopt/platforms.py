@@ -12,7 +12,7 @@ from kgen import names
 from kgen.adopt.draft import Draft, free_key, texts
 from kgen.adopt.nodes import Nodes
 from kgen.adopt.spellings import KUEUE
-from kgen.model.kubernetes import Effect
+from kgen.model.taints import Effect
 from kgen.model.types import Arch
 from kgen.objects import Json, Object, compact, entries, mapping, sequence, text
 

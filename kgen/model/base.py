@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema, core_schema
@@ -86,6 +87,23 @@ class Shorthand(ReadBy):
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Json:
         return {"anyOf": [dict(self.schema), handler(schema)]}
+
+
+class Rare(ReadBy):
+    """In `Annotated[Section, ...]`: a large section that few files use, and so is not built at start-up."""
+
+    def __init__(self, module: str, name: str) -> None:
+        super().__init__(lambda value: self.section.model_validate(value), {})
+        self.module = module
+        self.name = name
+
+    @property
+    def section(self) -> type[Section]:
+        return cast(type[Section], getattr(import_module(f"kgen.model.{self.module}"), self.name))
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Json:
+        self.section.model_rebuild()
+        return handler(self.section.__pydantic_core_schema__)
 
 
 def one_or_many(value: Any) -> Any:

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from kgen import names
 from kgen.model.base import Mistake, Shorthand, collection, optional
-from kgen.model.kubernetes import Taint
+from kgen.model.taints import Taint
 from kgen.model.types import Arch, Entry, LabelKey, Labels, Range, Resources
 from kgen.quantity import Quantity
 

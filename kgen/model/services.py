@@ -2,8 +2,7 @@
 
 from typing import Annotated, Literal
 
-from kgen.model.base import Section, Shorthand, collection, optional, required
-from kgen.model.kubernetes import Probe
+from kgen.model.base import Rare, Section, Shorthand, collection, optional, required
 from kgen.model.types import Count, Entry, Name, Range, ShortName, between
 from kgen.model.workload import Workload
 
@@ -41,14 +40,6 @@ class PortFields(Section):
 Port = Annotated[PortFields, Shorthand(lambda v: {"number": v} if isinstance(v, str) else v, {"type": "integer"})]
 
 
-class Probes(Section):
-    """Health checks: each is a path to GET, or Kubernetes' probe."""
-
-    readiness: Probe | None = optional("Whether it takes requests.")
-    liveness: Probe | None = optional("Whether to restart it.")
-    startup: Probe | None = optional("Whether it has finished starting.")
-
-
 class Scale(Section):
     """What the autoscaler aims at."""
 
@@ -67,7 +58,7 @@ class Component(Workload):
     spread: Literal["node", "zone"] | None = optional("Prefer to keep replicas on different nodes, or zones.")
     canary: Annotated[int, between(0, 100)] | None = optional("The percentage of traffic for the newest revision.")
     service_account: Name | None = optional("The ServiceAccount that it runs as.")
-    probes: Probes | None = optional("Health checks.")
+    probes: Annotated[Section, Rare("probes", "Probes")] | None = optional("Health checks.")
 
 
 class Service(Entry):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from kgen.findings import KeyPath
-from kgen.model.base import Section, camel
+from kgen.model.base import Rare, Section, camel
 from kgen.model.config import Config
 
 
@@ -34,7 +34,8 @@ def section_at(path: KeyPath) -> type[Section] | None:
 def bare(annotation: Any) -> Any:
     """A type without `Annotated` and `| None`."""
     while get_origin(annotation) in (Annotated, Union, UnionType):
-        annotation = get_args(annotation)[0]
+        inner, *marks = get_args(annotation)
+        annotation = next((mark.section for mark in marks if isinstance(mark, Rare)), inner)
     return annotation
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from kgen.model.base import Mistake, Section, Shorthand, collection, one_or_many, optional, required
-from kgen.model.kubernetes import Affinity, Toleration
+from kgen.model.base import Mistake, Rare, Section, Shorthand, collection, one_or_many, optional, required
+from kgen.model.taints import Toleration
 from kgen.model.types import Amount, Labels, Name, PlatformName, Resources, ShortName
 
 
@@ -48,7 +48,9 @@ class Workload(Section):
     limits: Resources = collection("Limits that are higher than `resources`.")
     shared_memory: Amount | None = optional("The size of /dev/shm.")
     node_selector: Labels = collection("Node labels that it needs, added to the platform's.")
-    affinity: Affinity | None = optional("Kubernetes' affinity, added to the platform's.")
+    affinity: Annotated[Section, Rare("affinity", "Affinity")] | None = optional(
+        "Kubernetes' affinity, added to the platform's."
+    )
     tolerations: tuple[Toleration, ...] = optional("Kubernetes' tolerations, added to the platform's.", ())
     env: dict[str, str] = collection("Environment variables.")
     secrets: dict[str, SecretKey] = collection("Environment variables that are read from Secrets.")

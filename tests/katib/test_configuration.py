@@ -150,3 +150,10 @@ def test_the_algorithm_may_land_on_any_platform_without_taints(project):
 def test_an_image_of_unknown_architectures_is_not_checked(project):
     findings = build(project, short(), cluster=katib(project, {"random": PORT}), platforms={"x86": X86}).findings
     assert ("note", "cluster.katib.images.random") in [(each.severity, each.location.path) for each in findings]
+
+
+def test_the_same_image_in_a_comment_or_another_entry_stays(project):
+    old = f"{UPSTREAM}/suggestion-hyperopt:v0.19.0"
+    content = f"# was {old}\n{INSTALLED}    -   {{algorithmName: tpe,   image: '{old}'}}\n"
+    merged = build(project, None, cluster=katib(project, {"tpe": PORT}, content)).files()[PATCH]
+    assert merged.endswith(content.replace(f"'{old}'", f"'{PORT}'"))

@@ -144,3 +144,13 @@ def test_no_value_anywhere_gives_a_traceback(project, data):
     for finding in project.findings():
         assert finding["help"]
         assert finding["line"] >= 1
+
+
+def test_a_mistake_deep_in_kubernetes_own_keys_has_its_place_and_its_fix(project):
+    predictor = "{image: a/b, affinity: {nodeAfinity: {}}, probes: {readiness: {periodSeconds: soon}}}"
+    project.env(f"inferenceServices: {{a: {{predictor: {predictor}}}}}")
+    key, value = (each for each in project.findings() if each["severity"] == "error")
+    assert key["path"] == "inferenceServices.a.predictor.affinity.nodeAfinity"
+    assert key["help"] == "did you mean nodeAffinity?"
+    assert value["path"] == "inferenceServices.a.predictor.probes.readiness.periodSeconds"
+    assert "whole number" in value["message"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from kgen.findings import Invalid, KeyPath, error, warning
 from kgen.objects import File, Json, entries, sequence, text
 from kgen.rendering.context import Context
@@ -43,7 +45,8 @@ def render_configuration(ctx: Context) -> None:
         _set_images(installed.configuration, images)
         ctx.katib = installed
         if images:
-            ctx.files.append(File("patches/katib/katib-config.yaml", (), _COMMENT, _merged(content, images)))
+            merged = _swapped(content, images) or _merged(content, images)
+            ctx.files.append(File("patches/katib/katib-config.yaml", (), _COMMENT, merged))
     except Invalid as invalid:
         ctx.problems += invalid.problems
 
@@ -80,6 +83,22 @@ def _new_algorithm(ctx: Context, name: str, known: list[Part], at: KeyPath) -> P
     help = suggest(name, dict.fromkeys(part.name for part in known))
     ctx.problems.append(warning("katib/new-algorithm", at, message, help))
     return Part(SUGGESTIONS, name)
+
+
+def _swapped(content: str, images: dict[Part, str]) -> str | None:
+    """Mostly an image only takes another's place. Then no other byte changes, and no slow editor is needed."""
+    for part, image in images.items():
+        wanted = _read(content, "")
+        old = Installation(wanted, {}).image(part)
+        _set_images(wanted, {part: image})
+        for match in re.finditer(re.escape(old), content) if old else ():
+            swapped = content[: match.start()] + image + content[match.end() :]
+            if FORMAT.among(read_manifests(swapped, "")[0]) == [wanted]:
+                content = swapped
+                break
+        else:
+            return None
+    return content.removesuffix("\n") + "\n"
 
 
 def _merged(content: str, images: dict[Part, str]) -> str:
