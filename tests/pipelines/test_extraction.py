@@ -38,6 +38,24 @@ CASES = {
     "subclasses": "R = []\nclass B:\n def __init_subclass__(c): R.append(c)\nclass C(B): pass\ndef f(): return len(R)",
     "library set-up": "import mimetypes\nfrom mimetypes import guess_type\nmimetypes.add_type('1', '.kgen')\n"
     "def f(): return int(guess_type('a.kgen')[0])",
+    "parts in a loop": "M = [{}]\nfor i, p in enumerate(M): p['a'] = 1\ndef f(): return M[0]['a']",
+    "parts in a helper": "M = {0: {}}\ndef g(m):\n for p in m.values(): p['a'] = 1\ng(M)\ndef f(): return M[0]['a']",
+    "a part by name": "C = {0: {}}\np = C[0]\np['a'] = 1\ndef f(): return C[0]['a']",
+    "a part as an argument": "C = {0: []}\ndef g(a): a.append(1)\nn = g(C[0])\ndef f(): return C[0][0]",
+    "passed on": "C = []\ndef g(a): a.append(1)\ndef h(b): g(a=b)\ndef i(): h(C)\ni()\ndef f(): return C[0]",
+    "another argument": "A = 1\ndef g(a, b): b.fit(a)\ng(A, LEFT)\nx = g(A, LEFT)\ndef f(): return A",
+    "only read": "import os, LEFT\nC = {0: 1}\nU = os.environ['U']\nLEFT.use(U, C[0])\ndef f(): return C[0]",
+    "a library's gift": "import math\nLEFT = math.get_model()\nLEFT.eval()\ndef f(): return math.floor(1)",
+    "fitted": "class S:\n def fit_transform(s): s.n = 1\nA = S()\nz = A.fit_transform()\ndef f(): return A.n",
+    "registry object": "class R(list):\n def metric(s, g): s.append(g)\nr = R()\n@r.metric\ndef g(): pass\n"
+    "def f(): return len(r)",
+    "metaclass": "R = []\nclass M(type):\n def __init__(c, *a): R.append(c)\nclass B(metaclass=M): pass\n"
+    "class C(B): pass\nclass D(C): pass\ndef f(): return len(R) - 2",
+    "listed subclasses": "class B: pass\nclass C(B): pass\ndef f(): return len(B.__subclasses__())",
+    "a logger by name": "import logging\nlog = logging.getLogger('kgen-test')\nlog.setLevel(1)\nlog.info(LEFT)\n"
+    "def f(): return logging.getLogger('kgen-test').level",
+    "imported in the step": "import mimetypes\nmimetypes.add_type('1', '.kgen2')\n"
+    "def f():\n from mimetypes import guess_type\n return int(guess_type('a.kgen2')[0])",
     "class scope": "n = 1\nclass C:\n n = n\ndef f(): return C.n",
     "main": "A = 1\ndef f(): return A\nif __name__ == '__main__':\n A = LEFT()",
     "main with else": "if __name__ == '__main__':\n A = LEFT()\nelse:\n A = 1\ndef f(): return A",

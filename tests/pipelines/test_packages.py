@@ -93,6 +93,15 @@ def test_the_cpu_pin_follows_architecture_and_version(pipelines, platform, versi
     assert call["requirement"] == [f"--extra-index-url {torch.CPU_INDEX}", *(f"torch=={pin}" for pin in pins)]
 
 
+@pytest.mark.parametrize(
+    ("name", "plain", "marked"), [("torchvision", "0.24.1", "0.25.0"), ("torchaudio", "2.9.1", "2.10.0")]
+)
+def test_torchs_companions_got_the_mark_later_on_arm(pipelines, name, plain, marked):
+    for version, pin in ((plain, plain), (marked, f"{marked}+cpu")):
+        call = lines(pipelines, packages=[f"{name}=={version}"], torch="cpu", platform="arm")
+        assert call["requirement"][-1] == f"{name}=={pin}"
+
+
 def test_requirements_files(pipelines, project):
     text = "# pins\r\n-i https://${USER}:${TOKEN}@example.com\r\nA_b[x]>=1,<2 \\\r\n --hash=sha256:ab # c\r\n-c c.txt"
     project.write("environments/demo/deps/r.txt", text.encode("utf-16"))

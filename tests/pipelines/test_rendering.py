@@ -57,7 +57,10 @@ def test_kubernetes_settings_and_components(pipelines):
     resources = spec["deploymentSpec"]["executors"]["exec-b"]["container"]["resources"]
     assert (resources["resourceCpuRequest"], resources["resourceCpuLimit"]) == ("500m", "2")
     assert resources["accelerator"] == {"resourceType": "nvidia.com/gpu", "resourceCount": "1"}
-    assert spec["root"]["dag"]["tasks"]["b"]["retryPolicy"] == {"maxRetryCount": 2}
+    assert spec["root"]["dag"]["tasks"]["b"]["retryPolicy"] == {
+        "maxRetryCount": 2,
+        "backoffMaxDuration": "31536000s",  # left out, KFP gives Argo 0, which then retries nothing
+    }
     config = kubernetes["deploymentSpec"]["executors"]["exec-b"]
     assert [term["matchExpressions"][0]["values"] for term in config["nodeAffinity"]] == [["a"], ["b"]]
     assert config["activeDeadlineSeconds"] == 300
@@ -83,6 +86,30 @@ def test_what_kfp_cannot_carry_is_an_error(pipelines, keys):
     assert "pipeline/kfp-cannot-carry" in [each["code"] for each in found]
 
 
+def test_a_step_cannot_have_the_name_of_anothers_driver(pipelines):
+    [finding] = pipelines.findings("steps: {car: {python: 'steps.py:f'}, car_driver: {python: 'steps.py:f'}}")
+    assert (finding["code"], finding["path"]) == ("pipeline/bad-name", "pipelines.p.steps.car_driver")
+
+
+def test_a_component_of_the_sdk_is_no_function(pipelines):
+    source = "from kfp import dsl\n@dsl.component(base_image='a')\ndef f(): pass"
+    [finding] = pipelines.findings("steps: {f: {python: 'steps.py:f'}}", source)
+    assert (finding["code"], finding["path"]) == ("pipeline/unknown-function", "pipelines.p.steps.f.python")
+
+
+@pytest.mark.parametrize("runs", ["python: 'steps.py:f'", "command: [env]"])
+def test_variables_and_mounts_are_part_of_the_cache_key(pipelines, runs):
+    settings = [
+        "env: {A: a}",
+        "env: {A: b}",
+        "secrets: {A: {name: a, key: b}}",
+        "volumes: {a: {mountPath: /a, pvc: a}}",
+    ]
+    steps = ", ".join(f"s{index}: {{{runs}, cache: true, {each}}}" for index, each in enumerate(settings))
+    tasks = pipelines.render(f"steps: {{{steps}}}")[0]["root"]["dag"]["tasks"]
+    assert len({str(task.get("inputs")) for task in tasks.values()}) == len(settings)
+
+
 def test_a_versions_name_follows_its_content(pipelines, project):
     def version(more="", source=SOURCE):
         pipelines.render(f"steps: {{a: {{python: 'steps.py:a'}}}}\n{more}", source, STORE)
@@ -97,8 +124,8 @@ def test_a_versions_name_follows_its_content(pipelines, project):
 
 
 def test_a_large_step_gets_a_warning_then_an_error(pipelines):
-    for size, severity in ((100_000, "warning"), (140_000, "error")):
-        [finding] = pipelines.findings("steps: {f: {python: 'steps.py:f'}}", f"def f(): return '{'a' * size}'")
+    for text, severity in (("a" * 100_000, "warning"), ("a" * 125_000, "error"), ("<" * 25_000, "error")):
+        [finding] = pipelines.findings("steps: {f: {python: 'steps.py:f'}}", f"def f(): return '{text}'")
         assert (finding["code"], finding["severity"]) == ("pipeline/source-too-large", severity)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import subprocess
 import sys
 from urllib.parse import unquote
@@ -11,14 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgen.rendering.pipelines.text import encode, for_kubernetes, is_inert
+from tests.pipelines.backend import expand
 
 AWKWARD = ["{{$}}", "{{$.pipeline_job_name}}", "{{workflow.name}}", "{{", "{", "}}", "$(HOME)", "$$", "$", "`id`", "'"]
 AWKWARD += ['"', "\\", "\n", "python3", "/kfp-workspace", "%41", "%", "é", " ", "; exit 1", '{"Concat": ', "import kfp"]
-
-
-def expand(text):
-    """What the kubelet does to a container's command and environment."""
-    return re.sub(r"\$\$|\$\(HOME\)", lambda match: "$" if match[0] == "$$" else "/root", text)
+AWKWARD += ["$(", ")", "$(date)", "$(mine)"]
 
 
 def test_reused_names_and_docstrings_train_a_model(pipelines, project):
@@ -123,12 +119,45 @@ def test_a_component_of_the_sdk_takes_a_python_steps_values(pipelines, project):
     assert "got abab" in pipelines.run()
 
 
+def test_an_object_is_of_the_classes_that_the_next_step_knows(pipelines, project):
+    source = """
+        import enum
+        class Mode(enum.Enum):
+            TRAIN = 1
+        class Base: pass
+        class Net(Base):
+            mode = Mode.TRAIN
+            def __init__(self): self.given = Mode.TRAIN
+            def trains(self): return self.given is Mode.TRAIN
+        def make(): return Net()
+        def use(net):
+            print("here", isinstance(net, Base), net.trains(), net.mode is Mode.TRAIN)
+            return net
+    """
+    project.write("environments/demo/other.py", "def show(net): print('there', net.trains())")
+    steps = """
+        steps:
+          make: {python: "steps.py:make", outputs: [net]}
+          use: {python: "steps.py:use", outputs: [net], cache: true, env: {A: b}}
+          show: {python: "other.py:show"}
+    """
+    pipelines.render(steps, source)
+    printed = pipelines.run()
+    assert "here True True True" in printed
+    assert "there True" in printed
+
+
+def test_a_shells_substitution_runs_locally_too(pipelines):
+    pipelines.render("steps: {f: {command: [sh, -c, 'echo got $(echo a) $((1+2)) # kfp.dsl.executor_main']}}")
+    assert "got a 3" in pipelines.run()
+
+
 @given(st.lists(st.sampled_from(AWKWARD)).map("".join))
 def test_escapes_give_the_text_back(text):
     assert unquote(encode(text)) == text
     assert is_inert(encode(text))
     assert "python3" not in encode(text)
-    assert expand(for_kubernetes(text)) == text
+    assert expand(expand(for_kubernetes(text, ["mine"]))) == text
 
 
 def test_text_stays_text_under_the_local_runner(pipelines):
@@ -152,9 +181,11 @@ def test_text_stays_text_under_the_local_runner(pipelines):
 
 def test_text_stays_text_in_a_containers_shell(pipelines):
     texts = [text for text in AWKWARD if not text.startswith(("{{$", "{{w", '{"'))]
-    spec, _ = pipelines.render({"steps": {"f": {"command": ["sh", "-c", 'printf "%s|" "$@"', "sh"], "args": texts}}})
+    step = {"command": ["sh", "-c", 'printf "%s|" "$@"', "sh"], "args": texts, "env": {"mine": "x"}}
+    spec, _ = pipelines.render({"steps": {"f": step}})
     container = spec["deploymentSpec"]["executors"]["exec-f"]["container"]
-    printed = subprocess.check_output([expand(word) for word in container["command"] + container["args"]], text=True)
+    words = json.loads(expand(json.dumps(container["command"] + container["args"])))
+    printed = subprocess.check_output(list(map(expand, words)), text=True)
     assert printed == "|".join(texts) + "|"
 
 

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 
 from kgen.model.pipelines import Step
 from kgen.objects import Json, compact, mapping, text
 from kgen.rendering.pipelines.steps import Body
 from kgen.rendering.pipelines.text import stand_in
-from kgen.rendering.pipelines.wiring import FILE, Wire, parameter_type
+from kgen.rendering.pipelines.wiring import FILE, Wire, constant, parameter_type, task_name
 
 _SCHEMA_VERSION = "2.1.0"
+# Argo retries only for this long after the first try began. Where it is left out, KFP passes 0, and nothing is retried.
+_RETRY_WINDOW = f"{365 * 24 * 3600}s"
+_SETTINGS = "kgen_settings"  # pod/run.py knows this name
+
+
+def keyed_by_settings(step: Step, body: Body, wires: dict[str, Wire]) -> tuple[Body, dict[str, Wire]]:
+    """KFP's cache key has a task's inputs, but not its variables or mounts. So their digest becomes an input."""
+    if not (step.cache and (body.env or step.secrets or step.volumes)):
+        return body, wires
+    mounts = {v.mount_path: (v.pvc, v.secret, v.config_map, v.sub_path) for v in step.volumes.values()}
+    settings = [body.env, {name: (secret.name, secret.key) for name, secret in step.secrets.items()}, mounts]
+    digest = sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    definition = {_SETTINGS: {"parameterType": "STRING", "defaultValue": digest, "isOptional": True}}
+    inputs = body.inputs | {"parameters": mapping(body.inputs, "parameters") | definition}
+    return body._replace(inputs=inputs), wires | {_SETTINGS: constant(digest)}
 
 
 def component(label: str, body: Body) -> Json:
@@ -30,14 +47,16 @@ def task(name: str, label: str, step: Step, wires: Mapping[str, Wire], waits: It
         "artifacts": {key: wire.spec for key, wire in wires.items() if wire.kind == FILE},
         "parameters": {key: wire.spec for key, wire in wires.items() if wire.kind != FILE},
     }
+    retries = {"maxRetryCount": step.retries, "backoffMaxDuration": _RETRY_WINDOW}
     return compact(
         {
-            "taskInfo": {"name": name},
+            "taskInfo": {"name": task_name(name)},
             "componentRef": {"name": f"comp-{label}"},
-            "dependentTasks": sorted(waits),  # the backend infers those that data gives; the local runner does not
+            # The backend infers those that data gives; the local runner does not.
+            "dependentTasks": sorted(map(task_name, waits)),
             "inputs": compact(inputs),
             "cachingOptions": {"enableCache": step.cache},
-            "retryPolicy": {"maxRetryCount": step.retries} if step.retries else None,
+            "retryPolicy": retries if step.retries else None,
         }
     )
 
@@ -69,8 +88,9 @@ def platform_spec(configs: Json, pipeline_config: Json) -> Json:
 
 
 def executor_of(spec: Json, name: str) -> tuple[Json, str]:
-    """A task's component and that one's executor's label. A patch may have left neither."""
-    found = mapping(spec, "components", text(spec, "root", "dag", "tasks", name, "componentRef", "name"))
+    """A step's component and that one's executor's label. A patch may have left neither."""
+    task = mapping(spec, "root", "dag", "tasks", task_name(name))
+    found = mapping(spec, "components", text(task, "componentRef", "name"))
     return found, text(found, "executorLabel")
 
 

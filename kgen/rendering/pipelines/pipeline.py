@@ -17,7 +17,7 @@ from kgen.rendering.pipelines.step_pod import CONTAINER, step_pod
 from kgen.rendering.pipelines.steps import Kind, bad_names
 from kgen.rendering.pipelines.steps.container import ContainerStep
 from kgen.rendering.pipelines.steps.python import PythonStep
-from kgen.rendering.pipelines.wiring import Wiring
+from kgen.rendering.pipelines.wiring import Wiring, constant, task_name
 from kgen.rendering.placement import Placement, place, size
 
 _PIPELINE_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,126}[a-z0-9])?")
@@ -77,13 +77,16 @@ class PipelineRenderer:
         )
         if pipeline.keep_pods is not None:
             problems += kubernetes.too_new("keepPods", self.at / "keepPods", self.ctx.config.cluster.kfp.version)
-        taken: dict[str, str] = {}
+        taken: dict[tuple[str, str], str] = {}
         for name in pipeline.steps:
             at = (self.at / "steps" / name)._replace(key=True)
             problems += bad_names("a step", [(name, at)])
-            if (other := taken.setdefault(self._label(name), name)) != name:
-                message = f"the steps {other} and {name} would both be {self._label(name)} to KFP"
-                problems.append(error("pipeline/bad-name", at, message, "rename one"))
+            task = task_name(name)
+            for key in (("component", self._label(name)), ("task", task), ("task", f"{task}-driver")):
+                if (other := taken.setdefault(key, name)) != name:
+                    message = f"the steps {other} and {name} would both have a {key[0]} named {key[1]} in KFP"
+                    problems.append(error("pipeline/bad-name", at, message, "rename one"))
+                    break
 
     def _label(self, step: str) -> str:
         """The SDK takes a pipeline that has a component of its own name for that component alone."""
@@ -166,8 +169,9 @@ class PipelineRenderer:
         tasks, components, executors = {}, {}, {}
         for name, kind in self.kinds.items():
             label, placed = self._label(name), self.placed[name]
-            body = kind.body(wiring.wires[name], wiring.values[name])
-            tasks[name] = ir.task(name, label, kind.step, wiring.wires[name], graph.waits[name])
+            wires = {key: constant(value) for key, value in kind.defaults.items()} | wiring.wires[name]
+            body, wires = ir.keyed_by_settings(kind.step, kind.body(wires, wiring.values[name]), wires)
+            tasks[task_name(name)] = ir.task(name, label, kind.step, wires, graph.waits[name])
             components[f"comp-{label}"] = ir.component(label, body)
             env = kubernetes.scratch_env(kind.step) | body.env
             executors[f"exec-{label}"] = ir.executor(placed.image, body, env, placed.resources)
@@ -182,7 +186,7 @@ class PipelineRenderer:
             definition, executor = ir.executor_of(spec, name)
             if not (container := mapping(spec, "deploymentSpec", "executors", executor, "container")):
                 continue
-            alone = ir.component_spec(names.as_dns_label(name), definition, container)
+            alone = ir.component_spec(names.as_dns_label(task_name(name)), definition, container)
             self.ctx.files.append(File(f"{folder}/components/{name}.yaml", (alone,)))
             config = mapping(platform, "platforms", "kubernetes", "deploymentSpec", "executors", executor)
             pod = step_pod(name, self.namespace, container, config, self.placed[name].origins)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Collection
 from typing import Any
 
 # What Kubernetes, KFP and Argo act on: $$, $(NAME), {{$…}}, {{=…}} and {{workflow.name}} with its kin.
@@ -12,7 +13,8 @@ _ARGO_SCOPES = "inputs|outputs|workflow|pod|node|steps|tasks|item|retries|lastRe
 _TEMPLATE = rf"\{{\{{\s*(?:[$=]|(?:{_ARGO_SCOPES})\b)"
 _CLAUSE = r'^\s*\{"(?:IfPresent|Concat)":'
 TEMPLATE = re.compile(f"{_TEMPLATE}|{_CLAUSE}")
-_EXPANSION = re.compile(r"\$(?=[$(])")
+_EXPANSION = re.compile(r"\$\(([^)]*)\)|\$(?=[$(])")
+_MAY_BE_SET = re.compile(r"[A-Z0-9_]+|[a-z]+_proxy")  # by Kubernetes, Argo or KFP
 _REWRITTEN = re.compile(rf"{_TEMPLATE}|\$[$(]|/kfp-workspace|\x00")
 # One character of each such sequence, and of those that the local runner replaces.
 _ACTIVE = re.compile(
@@ -34,9 +36,18 @@ def is_inert(text: str) -> bool:
     return not _REWRITTEN.search(text)
 
 
-def for_kubernetes(text: str) -> str:
-    """What Kubernetes expands to `text`, in a container's command or environment."""
-    return _EXPANSION.sub("$$", text)
+def for_kubernetes(text: str, variables: Collection[str]) -> str:
+    """What becomes `text` in the command or environment of a step that has these variables.
+
+    Kubernetes expands it twice: in the arguments of KFP's driver, and in the step's own pod. It passes over a
+    $(...) that names no variable, so a shell's $(date) stays as it is, and works under the local runner too.
+    """
+
+    def escape(match: re.Match[str]) -> str:
+        name = match[1]
+        return f"${match[0]}" if name is None or name in variables or _MAY_BE_SET.fullmatch(name) else match[0]
+
+    return _EXPANSION.sub(escape, _EXPANSION.sub(escape, text))
 
 
 def stand_in(value: Any) -> Any:

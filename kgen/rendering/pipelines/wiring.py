@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from kgen.findings import Place, Problem, error
+from kgen.names import as_dns_label
 from kgen.objects import Json, compact
 from kgen.rendering.pipelines.graph import Constant, Graph, Output, Param, Source
 from kgen.rendering.pipelines.text import stand_in
@@ -22,6 +24,7 @@ TYPES = {
     "list": "LIST",
     "map": "STRUCT",
 }
+_TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _WORDS = {str: "text", int: "int", float: "float", bool: "bool", list: "list", dict: "map"}
 _SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" for word, kind in TYPES.items()}
 
@@ -45,6 +48,18 @@ class Wire(NamedTuple):
 
 def parameter_type(value: Any) -> str:
     return TYPES[next(_WORDS[kind] for kind in type(value).__mro__ if kind in _WORDS)]
+
+
+def task_name(step: str) -> str:
+    """KFP hands a task's name to Argo, which takes only letters, digits and -, with a letter first."""
+    if _TASK_NAME.fullmatch(step):
+        return step
+    label = as_dns_label(step)
+    return f"step-{label}" if label[0].isdigit() else label
+
+
+def constant(value: Any) -> Wire:
+    return Wire(parameter_type(value), {"runtimeValue": {"constant": value}}, value)
 
 
 def definitions(kinds: Mapping[str, str]) -> Json:
@@ -94,9 +109,7 @@ class Wiring:
     def _from_value(self, source: Param | Constant) -> Wire:
         value = self.params[source.name] if isinstance(source, Param) else source.value
         carried = stand_in(value)
-        spec: Json = {"runtimeValue": {"constant": carried}}
-        if isinstance(source, Param):
-            spec = {"componentInputParameter": source.name}
+        spec = {"componentInputParameter": source.name} if isinstance(source, Param) else constant(carried).spec
         return Wire(parameter_type(carried), spec, value, carried != value)
 
     def _from_output(self, source: Output, wanted: str) -> Wire | None:
@@ -107,9 +120,10 @@ class Wiring:
             kind = "STRING" if wanted == VALUE else wanted
             key = f"{key}-as-{next(word for word in TYPES if TYPES[word] == kind)}"
             self.values[source.step][key] = (source.name, kind)
+        producer = {"producerTask": task_name(source.step)}
         if kind in (ANY, FILE):
-            return Wire(FILE, {"taskOutputArtifact": {"producerTask": source.step, "outputArtifactKey": key}})
-        return Wire(kind, {"taskOutputParameter": {"producerTask": source.step, "outputParameterKey": key}})
+            return Wire(FILE, {"taskOutputArtifact": producer | {"outputArtifactKey": key}})
+        return Wire(kind, {"taskOutputParameter": producer | {"outputParameterKey": key}})
 
 
 def _fits(given: str, wanted: str) -> bool:

@@ -20,6 +20,8 @@ _MARKED_SINCE = {
     ("torchvision", "amd64"): (0, 4),
     ("torchaudio", "amd64"): (0, 10),
     ("torch", "arm64"): (2, 6),
+    ("torchvision", "arm64"): (0, 25),
+    ("torchaudio", "arm64"): (2, 10),
 }
 _CUDA_PACKAGE = re.compile(r"nvidia-.*-cu\d+|cupy-cuda\w+|onnxruntime-gpu")
 _CUDA_EXTRA = re.compile(r"and-cuda|cuda\d*(?:[-_]pip)?")

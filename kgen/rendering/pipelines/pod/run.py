@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import inspect
 import json
@@ -12,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 # The SDK's local runner looks for these words. It refuses a command without the first, and it leaves the argument
 # after the other two alone when it puts its own interpreter's path in place of the usual name.
@@ -21,11 +22,22 @@ LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@
 FILES: dict[str, tuple[str, str]] = {}
 
 
+def owners(name: str, attribute: str) -> list[str]:
+    return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
+
+
 def module(name: str, source: str) -> Any:
     """Import from a real file, so that tracebacks, inspect and worker processes find it."""
     alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+    lines = source.split("\n")
+    # Two parts of one file share its classes, or isinstance and enums would tell them apart.
+    for node in reversed(ast.parse(source).body):
+        defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+        for key in owners(name, defined)[:1]:
+            if inspect.isclass(getattr(sys.modules[key], defined)):
+                lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
     FILES[alias] = (name, source)
-    Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+    Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
     importlib.invalidate_caches()
     return importlib.import_module(alias)
 
@@ -33,8 +45,8 @@ def module(name: str, source: str) -> Any:
 def find(name: str, source: str, attribute: str) -> Any:
     """A class or function of a step file: this step's own if it has it, else from the source that came with it."""
     parts = attribute.split(".")
-    loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-    found = loaded[0] if loaded else module(name, source)
+    loaded = owners(name, parts[0])
+    found = sys.modules[loaded[0]] if loaded else module(name, source)
     for part in parts:
         found = getattr(found, part)
     return found
@@ -63,7 +75,7 @@ def save(value: Any, path: Path, mounts: list[str]) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
         shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-        return "file"
+        return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
     with path.open("wb") as file:
         if type(value) in (bytes, str):
             file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -91,6 +103,14 @@ def save(value: Any, path: Path, mounts: list[str]) -> str:
 
 
 def load(path: Path, form: str) -> Any:
+    form, _, name = form.partition(":")
+    if form == "folder":
+        path.mkdir(parents=True, exist_ok=True)  # an object store keeps no empty one
+    if name:
+        # Libraries go by a file's suffix, and KFP names it after the output.
+        link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+        link.symlink_to(path.absolute())
+        return link
     if form == "npy":
         return importlib.import_module("numpy").load(path)
     if form == "pickle":
@@ -124,6 +144,16 @@ def call(function: Any, arguments: dict[str, Any], positional: list[str]) -> Any
     return list(result) if inspect.isgenerator(result) else result
 
 
+def spread(result: Any, names: list[str]) -> list[Any]:
+    """A value for each output. Unpacking a map, a set or a text would give its keys, any order, or its letters."""
+    whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+    if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+        return [result]
+    if set(getattr(result, "_fields", ())) == set(names):
+        return [getattr(result, name) for name in names]
+    return list(result)
+
+
 def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
     task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
     inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -135,12 +165,13 @@ def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
     for name, value in inputs.get("parameterValues", {}).items():
         stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
         arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+    arguments.pop("kgen_settings", None)
     for name in plan.get("files", []):
         metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-        arguments[name] = load(next(places), metadata.get("kgen_format"))
+        arguments[name] = load(next(places), metadata.get("kgen_format", ""))
 
     result = call(function, arguments, plan.get("positional", []))
-    results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+    results = spread(result, names)
     if names and len(results) != len(names):
         sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import codecs
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
@@ -12,6 +13,9 @@ from typing import NamedTuple
 from kgen.findings import Invalid, Location, error
 from kgen.rendering.pipelines.python.module import Module, top_level
 from kgen.rendering.pipelines.python.scopes import Function, dotted, root
+
+_FLOAT = re.compile(r"'?(?:float|(?:\w+\.)?Optional\[float\]|float \| None|None \| float)'?")
+_SDK_DECORATOR = re.compile(r"kfp\..*\b(?:container_)?component")
 
 
 class Import(NamedTuple):
@@ -26,6 +30,7 @@ class StepFunction(NamedTuple):
     positional: list[str]  # those that cannot be given by name
     floats: set[str]  # those annotated as float
     takes_any: bool  # it has **kwargs
+    is_component: bool  # the KFP SDK's decorator has made it one
     returns: set[int] | None  # how many values each `return` gives, where all are certain
     imports: list[Import]  # those that must succeed
     undefined: list[tuple[str, Location]]
@@ -61,8 +66,9 @@ class PythonFile:
             extract.source,
             required,
             [arg.arg for arg in args.posonlyargs],
-            {arg.arg for arg in (*ordered, *args.kwonlyargs) if getattr(arg.annotation, "id", "") == "float"},
+            {arg.arg for arg in (*ordered, *args.kwonlyargs) if _is_float(arg.annotation)},
             args.kwarg is not None,
+            any(_SDK_DECORATOR.fullmatch(self.module.origin(dotted(each))) for each in node.decorator_list),
             _returns(node) if unwrapped else None,
             [Import(module, self._at(at)) for module, at in _imports(extract.nodes)],
             [(name.id, self._at(name)) for name in extract.undefined],
@@ -99,6 +105,15 @@ def _parse(name: str, text: str) -> ast.Module:
             cause, help = "it has a merge-conflict marker", "finish the merge"
         raise Invalid(error("pipeline/python-syntax", at, f"Python cannot read this file: {cause}", help)) from None
     return tree
+
+
+def _is_float(annotation: ast.expr | None) -> bool:
+    if annotation is None or isinstance(annotation, ast.Name):
+        return annotation is not None and annotation.id == "float"
+    try:
+        return bool(_FLOAT.fullmatch(ast.unparse(annotation)))
+    except RecursionError:
+        return False
 
 
 def _within(nodes: Iterable[ast.AST], skip: tuple[type, ...]) -> Iterator[ast.AST]:

@@ -10,12 +10,16 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from kgen.rendering.pipelines.python.scopes import Function, Scope, bound_by, dotted, root
+from kgen.rendering.pipelines.python.scopes import Function, Hand, Scope, Views, bound_by, dotted, root, through
 
 # Settings of the whole process, which matter to a step that never names the module.
 _PROCESS_WIDE = (
     "os.environ",
     "os.putenv",
+    "os.chdir",
+    "os.umask",
+    "locale.setlocale",
+    "socket.setdefaulttimeout",
     "sys.path",
     "sys.set",
     "warnings.",
@@ -23,6 +27,7 @@ _PROCESS_WIDE = (
     "logging.basicConfig",
     "logging.config",
 )
+_SHARED = ("os.environ", "sys.path", "logging.getLogger", "decimal.getcontext")
 _GIVEN = {*dir(builtins), "__file__", "__builtins__", "__annotations__", "__class__", "__module__", "__qualname__"}
 # Built-in names that star imports of numpy, math, os and the like replace.
 _OFTEN_REPLACED = {"abs", "all", "any", "bool", "compile", "divmod", "max", "min", "open", "pow", "round", "sum"}
@@ -58,13 +63,20 @@ class Module:
         self.binders: dict[str, list[int]] = defaultdict(list)
         for node in tree.body:
             self._add(node)
+        self.views: Views = {name: wholes for each in self.statements for name, wholes in each.scope.views.items()}
+        self.lists_subclasses = "__subclasses__" in text
         self.setters: dict[str, list[int]] = defaultdict(list)
         for index, statement in enumerate(self.statements):
             for name in self._set_up_by(statement):
                 self.setters[name].append(index)
 
+    def origin(self, name: str) -> str:
+        """A dotted name as its library spells it. Empty for one that no import binds."""
+        first, dot, rest = name.partition(".")
+        return self.origins[first] + dot + rest if first in self.origins else ""
+
     def is_kale(self, node: ast.expr) -> bool:
-        return root(self.origins.get(root(dotted(node)), "")) == "kale"
+        return root(self.origin(dotted(node))) == "kale"
 
     def extract(self, function: str) -> Extract:
         taken = self._closure(function)
@@ -116,6 +128,7 @@ class Module:
             for index in {*self.binders.get(name, ()), *setters} - taken:
                 taken.add(index)
                 pending += self.statements[index].needs
+                pending += [_package(each) for scope in self.statements[index].scope.all() for each in scope.libraries]
             if name in self.origins:
                 pending.append(_package(self.origins[name]))
         return taken
@@ -130,17 +143,45 @@ class Module:
         reached: set[str] = set()
         pending = list(statement.scope.calls)
         if isinstance(statement.node, ast.ClassDef):
-            pending += [base for base in map(dotted, statement.node.bases) if self._registers_subclasses(base)]
+            pending += filter(self._registers_subclasses, self._ancestors(statement.node))
         while pending:
             if (name := pending.pop()) not in reached:
                 reached.add(name)
                 pending += [called for scope in self._bodies(name) for called in scope.calls]
         return reached
 
+    def _binding(self, name: str) -> Iterator[Statement]:
+        return (self.statements[index] for index in self.binders.get(name, ()))
+
+    def _classes(self, name: str) -> list[ast.ClassDef]:
+        return [each.node for each in self._binding(name) if isinstance(each.node, ast.ClassDef)]
+
+    def _ancestors(self, node: ast.ClassDef) -> set[str]:
+        """The classes of this file that a class derives from, and their metaclasses."""
+        found: set[str] = set()
+        pending = [node]
+        while pending:
+            each = pending.pop()
+            for name in {*map(dotted, each.bases), *(dotted(keyword.value) for keyword in each.keywords)} - found:
+                if classes := self._classes(name):
+                    found.add(name)
+                    pending += classes
+        return found
+
     def _registers_subclasses(self, name: str) -> bool:
-        nodes = (self.statements[index].node for index in self.binders.get(name, ()))
-        members = (member for node in nodes if isinstance(node, ast.ClassDef) for member in node.body)
-        return any(isinstance(member, Function) and member.name == "__init_subclass__" for member in members)
+        return any(
+            any(isinstance(member, Function) and member.name == "__init_subclass__" for member in node.body)
+            or any(dotted(base) in ("type", "ABCMeta", "abc.ABCMeta") for base in node.bases)
+            for node in self._classes(name)
+        )
+
+    def _is_registry(self, decorator: str) -> bool:
+        """Whether it is an object of one of this file's classes, or its method, which changes that object."""
+        name, _, method = decorator.partition(".")
+        made = [dotted(each.node.value) for each in self._binding(name) if isinstance(each.node, ast.Assign)]
+        members = [member for kind in made for node in self._classes(kind) for member in node.body]
+        called = [each for each in members if isinstance(each, Function) and each.name == (method or "__call__")]
+        return any(body.changed_parameters for body in Scope(called).inner)
 
     def _set_up_by(self, statement: Statement) -> set[str]:
         """The names whose values a statement changes without binding them."""
@@ -148,16 +189,21 @@ class Module:
         if alias:
             return self._set_up_by_import(node, alias)
         bodies = [body for name in self._reached(statement) for body in self._bodies(name)]
-        changed = {name for each in (scope, *bodies) for name in each.changes} | scope.commands
+        changed = {name for each in (scope, *bodies) for name in each.changes}
+        changed |= {name for name in scope.commands if not _prints(name)}
         changed |= {name for body in bodies for name in body.globals}
+        changed -= {name for name in scope.commands if "." not in name and name not in self.origins}
+        changed |= self._changed_indirectly(scope, bodies, changed)
+        changed |= set(filter(self._is_registry, map(dotted, getattr(node, "decorator_list", ()))))
+        if self.lists_subclasses and isinstance(node, ast.ClassDef):
+            changed |= self._ancestors(node)
         if scope.commands:
             changed |= {name for body in bodies for name in body.commands if root(name) in self.origins}
-            changed |= {name for callee, name in scope.hands if self._may_change_arguments(callee)}
+            changed |= {hand.name for hand in scope.hands if hand.for_effect and self._may_change(hand.callee)}
         elif scope.binds:
             # `data = np.load(...)` and `@torch.jit.script` use a library, and do not set it up.
             changed = {name for name in changed if root(name) not in self.origins or self._target(name) == _ALWAYS}
-        called = {name for name in scope.commands if "." not in name and name not in self.origins}
-        return {self._target(name) for name in changed - called if name}
+        return {self._target(name) for name in changed if name}
 
     def _set_up_by_import(self, node: ast.stmt, alias: ast.alias) -> set[str]:
         origin = _origin(node, alias)
@@ -168,17 +214,38 @@ class Module:
         marked = _FOR_EFFECT.search(self.lines[alias.lineno - 1])
         return {_ALWAYS} if marked and not any(bound_by(alias) in each.needs for each in self.statements) else set()
 
-    def _may_change_arguments(self, callee: str) -> bool:
+    def _changed_indirectly(self, scope: Scope, bodies: list[Scope], changed: set[str]) -> set[str]:
+        """What a statement changes by giving it to a function of this file, or by way of another name for it."""
+        found = {hand.name for each in (scope, *bodies) for hand in each.hands if self._is_changed(hand)}
+        found |= {name for each in (scope, *bodies) for name in each.changes_through}
+        found |= through(self.views, {name for name in changed | found if root(name) not in scope.binds})
+        # What a library hands out is the caller's own, with a few exceptions.
+        shared = {name for name in through(self.views, scope.changes) if self.origin(name) in _SHARED}
+        return {name for name in found if root(name) not in self.origins} | shared
+
+    def _may_change(self, callee: str) -> bool:
+        """Whether a call may change its arguments, where that is not known for each."""
         if bodies := self._bodies(callee):
-            return any(body.changes_arguments for body in bodies)
-        return callee.rpartition(".")[2] not in ("print", "pprint", "debug", "info", "warning")
+            return bool(self._classes(callee)) and any(body.changed_parameters for body in bodies)
+        return not _prints(callee)
+
+    def _is_changed(self, hand: Hand) -> bool:
+        """Whether a function of this file changes what it is given, or has another do so."""
+        pending, seen = [hand], set()
+        while pending:
+            seen.add(hand := pending.pop())
+            for node, scope, _ in self._binding(hand.callee):
+                if isinstance(node, Function):
+                    body, name = scope.inner[0], _parameter(node.args, hand.slot)
+                    if name in body.changed_parameters:
+                        return True
+                    pending += [each for each in body.passed_on - seen if root(each.name) == name]
+        return False
 
     def _target(self, name: str) -> str:
         """Whose set-up a change to a dotted name is. For an import, the whole package's: plt is in matplotlib."""
-        first, dot, rest = name.partition(".")
-        if first not in self.origins:
-            return first
-        origin = self.origins[first] + dot + rest
+        if not (origin := self.origin(name)):
+            return root(name)
         return _ALWAYS if origin.startswith(_PROCESS_WIDE) else _package(origin)
 
     def _text(self, node: ast.stmt) -> str:
@@ -208,6 +275,18 @@ class Module:
 
 def _node(statement: Statement) -> ast.stmt:
     return statement.node
+
+
+def _prints(callee: str) -> bool:
+    return callee.rpartition(".")[2] in ("print", "pprint", "debug", "info", "warning")
+
+
+def _parameter(arguments: ast.arguments, slot: int | str) -> str:
+    """The one that takes an argument at this position, or of this keyword."""
+    if isinstance(slot, str):
+        return slot
+    ordered = [*arguments.posonlyargs, *arguments.args]
+    return ordered[slot].arg if slot < len(ordered) else getattr(arguments.vararg, "arg", "")
 
 
 def _narrowed(node: ast.stmt, aliases: list[ast.alias]) -> ast.stmt:

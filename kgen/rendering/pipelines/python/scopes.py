@@ -4,10 +4,27 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_MUTATORS = ("add", "append", "clear", "extend", "insert", "load", "pop", "register", "remove", "set", "update")
+_MUTATORS = (
+    *("add", "append", "clear", "extend", "fit", "insert", "load", "partial_fit", "pop", "register", "remove"),
+    *("reverse", "set", "sort", "update"),
+)
+_PURE = (".removeprefix", ".removesuffix", ".sort_values", ".sort_index")
+_PARTS = (ast.Name, ast.Attribute, ast.Subscript)
+
+Views = dict[str, set[str]]  # by name, the dotted names that its value is, or is a part of
+
+
+class Hand(NamedTuple):
+    """A value, or a part of it, given to a call."""
+
+    callee: str
+    slot: int | str  # a position or a keyword
+    name: str
+    for_effect: bool  # it is given whole, and the call's result is not used
 
 
 def dotted(node: ast.AST) -> str:
@@ -22,6 +39,29 @@ def dotted(node: ast.AST) -> str:
 
 def root(name: str) -> str:
     return name.partition(".")[0]
+
+
+def through(views: Views, changed: set[str]) -> set[str]:
+    """What else changes with these names: after `part = whole["a"]`, a change to `part` is one to `whole`."""
+    found: set[str] = set()
+    pending = list(changed)
+    while pending:
+        for whole in views.get(root(pending.pop()), set()) - found:
+            found.add(whole)
+            pending.append(whole)
+    return found
+
+
+def _wholes(node: ast.expr, *, looped: bool) -> set[str]:
+    """The dotted names that an expression gives a part of, or that a loop over it does."""
+    if isinstance(node, ast.Call):
+        if looped and isinstance(node.func, ast.Name):  # as enumerate and zip
+            return {whole for argument in node.args for whole in _wholes(argument, looped=True)}
+        is_part = looped or getattr(node.func, "attr", "").startswith(("get", "setdefault"))
+        return {dotted(node)} if is_part else set()
+    if looped and isinstance(node, ast.Tuple | ast.List):
+        return {whole for item in node.elts for whole in _wholes(item, looped=False)}
+    return {dotted(node)} if isinstance(node, _PARTS) else set()
 
 
 def bound_by(alias: ast.alias) -> str:
@@ -43,11 +83,23 @@ class Scope:
         self.calls: set[str] = set()  # called as this code runs
         self.changes: set[str] = set()  # dotted names that it assigns into, or calls a mutating method of
         self.commands: set[str] = set()  # dotted names that it calls only for their effect
-        self.hands: set[tuple[str, str]] = set()  # for each of those, the names that it is given
+        self.hands: set[Hand] = set()
+        self.views: Views = {}
+        self.changes_through: set[str] = set()  # dotted names that it changes by way of those views
+        self.libraries: set[str] = set()  # that it imports
         self.globals: set[str] = set()
         self.inner: list[Scope] = []  # functions defined here, with their own names taken out
-        self.changes_arguments = False
+        # Of a function's body: the parameters that it changes, and those that it gives to other calls.
+        self.changed_parameters: set[str] = set()
+        self.passed_on: set[Hand] = set()
         self._visit_all(nodes)
+        if self.views:
+            self.changes_through = through(self.views, self.touched)
+
+    @property
+    def touched(self) -> set[str]:
+        """Dotted names that it changes, or calls a method of for its effect."""
+        return self.changes | self.changes_through | {name for name in self.commands if "." in name}
 
     def all(self) -> Iterable[Scope]:
         yield self
@@ -87,14 +139,25 @@ class Scope:
             case ast.Call(func=function):
                 name = dotted(function)
                 self.calls.add(root(name))
-                if "." in name and name.rpartition(".")[2].startswith(_MUTATORS):
+                if "." in name and name.rpartition(".")[2].startswith(_MUTATORS) and not name.endswith(_PURE):
                     self.changes.add(name)
+                self._hand(name, node, for_effect=False)
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                if wholes := _wholes(value, looped=False):
+                    self.views.setdefault(name, set()).update(wholes)
+            case ast.For(target=target, iter=value):
+                for part in ast.walk(target):
+                    if isinstance(part, ast.Name):
+                        self.views.setdefault(part.id, set()).update(_wholes(value, looped=True))
+            case ast.Import(names=aliases):
+                self.libraries.update(root(alias.name) for alias in aliases)
+            case ast.ImportFrom(module=str(name), level=0):
+                self.libraries.add(root(name))
             case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
                 self.changes.add(dotted(node))
             case ast.Expr(value=ast.Call() as call):
                 self.commands.add(dotted(call))
-                given = [*call.args, *(keyword.value for keyword in call.keywords)]
-                self.hands.update((dotted(call), value.id) for value in given if isinstance(value, ast.Name))
+                self._hand(dotted(call), call, for_effect=True)
             case ast.AugAssign(target=ast.Name() as name):
                 self.reads.setdefault(name.id, name)
             case ast.alias():
@@ -105,6 +168,12 @@ class Scope:
                 self.binds.add(name)
             case ast.MatchMapping(rest=str(name)):
                 self.binds.add(name)
+
+    def _hand(self, callee: str, call: ast.Call, *, for_effect: bool) -> None:
+        given: list[tuple[int | str, ast.expr]] = [*enumerate(call.args)]
+        given += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
+        kinds = ast.Name if for_effect else _PARTS
+        self.hands.update(Hand(callee, slot, dotted(v), for_effect) for slot, v in given if isinstance(v, kinds))
 
     def _hint(self, annotation: ast.expr | None) -> None:
         for node in ast.walk(annotation) if annotation else ():
@@ -117,7 +186,8 @@ class Scope:
         arguments = parameters(node.args)
         body = Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
         names = {argument.arg for argument in arguments}
-        body.changes_arguments = any(root(name) in names for name in body.changes | body.commands)
+        body.changed_parameters = names & {root(name) for scope in body.all() for name in scope.touched}
+        body.passed_on = {hand for hand in body.hands if root(hand.name) in names}
         body.globals &= body.binds
         body._hide((body.binds | names | self._type_parameters(node)) - body.globals)
         self.inner.append(body)
@@ -162,6 +232,7 @@ class Scope:
         self.hints |= other.hints
         self.calls |= other.calls
         self.changes |= other.changes
+        self.libraries |= other.libraries
         self.inner += other.inner
 
     def _hide(self, local: set[str]) -> None:
@@ -171,5 +242,7 @@ class Scope:
         self.calls -= local
         self.changes = {name for name in self.changes if root(name) not in local}
         self.commands = {name for name in self.commands if root(name) not in local}
+        self.changes_through = {name for name in self.changes_through if root(name) not in local}
+        self.hands = {hand for hand in self.hands if root(hand.name) not in local}
         for scope in self.inner:
             scope._hide(local - scope.globals)

@@ -46,6 +46,7 @@ class Kind:
         self.at = at
         self.files = files
         self.problems: list[Problem] = []
+        self.defaults: Json = {}  # values that the task must give where nothing is bound
 
     def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
         raise NotImplementedError
@@ -62,15 +63,18 @@ class Kind:
                 self.refuse(key, "kgen installs packages for Python steps alone", "build them into the image")
 
     def literal(self, text: str, at: Place) -> str:
-        """Text for a container that has no program of kgen's to decode it."""
+        """Text for a container that has no program of kgen's to decode it. It has yet to be `escaped`."""
         if found := TEMPLATE.search(text):
             message = f"KFP or Argo would take {text[found.start() :][:40]!r} for a placeholder, and has no escape"
             help = "in command and args, write {{inputs.NAME}}, {{inputs.NAME.path}} or {{outputs.NAME.path}}"
             self.problems.append(error("pipeline/bad-placeholder", at, message, help))
-        return for_kubernetes(text)
+        return text
+
+    def escaped(self, text: str) -> str:
+        return for_kubernetes(text, {*self.step.env, *self.step.secrets})
 
     def literal_env(self) -> dict[str, str]:
-        return {name: self.literal(value, self.at / "env" / name) for name, value in self.step.env.items()}
+        return {name: self.escaped(self.literal(text, self.at / "env" / name)) for name, text in self.step.env.items()}
 
 
 def bad_names(what: str, names: list[tuple[str, Place]]) -> Iterator[Problem]:

@@ -30,6 +30,7 @@ _V1_TYPES = TYPES | {
     }.items()
     for name in others
 }
+_PARAMETER = re.compile(r"\{\{\$\.inputs\.parameters\['([^']+)'\]\}\}")
 _V1_ARTIFACTS = {"model": "system.Model", "dataset": "system.Dataset", "metrics": "system.Metrics"}
 
 
@@ -37,6 +38,7 @@ class Component(NamedTuple):
     image: str
     body: Body
     ports: Ports
+    defaults: Json
     document: Locator
 
 
@@ -46,6 +48,7 @@ class ComponentStep(Kind):
         place = at / "component"
         self.component = files.parsed("component", files.path(step.component or "", place), place, _read)
         self.ports, self.defined = self.component.ports, Place((), self.component.document)
+        self.defaults = self.component.defaults
         if not step.image or files.is_inherited(at / "image"):
             self.image = self.component.image
         self.refuse_packages()
@@ -81,7 +84,15 @@ def _read(name: str, data: bytes) -> Component:
         message = f"this cannot be a step's component: {failure}"
         raise Invalid(error("pipeline/bad-component", Location(name), message, help)) from None
     env = {str(text(item, "name")): str(text(item, "value")) for _, item in entries(container, "env")}
-    return Component(str(container["image"]), Body(inputs, outputs, command, args, env), ports, documents[0])
+    # KFP's driver fills these in from the task alone, and fails where only the component has a value.
+    pasted = {name for word in command + args if '{"IfPresent":' not in word for name in _PARAMETER.findall(word)}
+    defaults = {}
+    for key in filter(pasted.__contains__, mapping(inputs, "parameters")):
+        if (default := mapping(inputs, "parameters", key).get("defaultValue")) is None:
+            ports.inputs[key] = ports.inputs[key]._replace(required=True)
+        else:
+            defaults[key] = default
+    return Component(str(container["image"]), Body(inputs, outputs, command, args, env), ports, defaults, documents[0])
 
 
 def _ports(definitions: Json) -> dict[str, Port]:

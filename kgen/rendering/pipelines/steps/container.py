@@ -49,7 +49,7 @@ class ContainerStep(Kind):
         for match in _PLACEHOLDER.finditer(word):
             parts += [self.literal(word[start : match.start()], at), self._placeholder(match, at)]
             start = match.end()
-        return "".join([*parts, self.literal(word[start:], at)])
+        return self.escaped("".join([*parts, self.literal(word[start:], at)]))
 
     def _placeholder(self, match: re.Match[str], at: Place) -> str:
         if name := match[1]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from kgen.rendering.pipelines.wiring import ANY, FILE, Port, Ports, Wire, defini
 from kgen.words import counted, suggest
 
 ARGUMENT_BYTES = 128 * 1024  # Linux's MAX_ARG_STRLEN
+_REST_OF_CONTAINER = 1024  # its image, resources and keys
 _NEARLY = 96 * 1024
 _PYTHON_IMAGE = re.compile(r"(?:.*/)?python:(3\.\d{1,2})(?!\d)")
 _STOCK_IMAGE = re.compile(r"(?:(?:docker\.io/)?library/)?python(?:[:@].*)?")
@@ -87,6 +89,7 @@ class PythonStep(Kind):
         likes = {name: _floats(wire.value) for name, wire in wires.items()}
         likes |= {n: 0.0 for n, wire in wires.items() if wire.kind == "NUMBER_DOUBLE" or n in self.function.floats}
         fragile = {name: value for name, value in step.env.items() if not is_inert(value)}
+        exact = {name: wire.value for name, wire in wires.items() if wire.is_stand_in or _has_order(wire.value)}
         plan = {
             "module": self.files.module_name(self.path),
             "function": self.name,
@@ -94,7 +97,7 @@ class PythonStep(Kind):
             "outputs": outputs,
             "positional": self.function.positional,
             "like": compact(likes),
-            "standIns": {name: [stand_in(wire.value), wire.value] for name, wire in wires.items() if wire.is_stand_in},
+            "standIns": {name: [stand_in(value), value] for name, value in exact.items()},
             "values": {key: [outputs.index(name), kind == "STRING"] for key, (name, kind) in values.items()},
             "mounts": [volume.mount_path.rstrip("/") + "/" for volume in step.volumes.values()],
             "env": fragile,
@@ -109,7 +112,7 @@ class PythonStep(Kind):
                 {"pip": [*torch.first_pip_calls(self.packages), self.packages.pip_call()], "env": fragile}
             )
             command = ["python3", "-uc", program("install"), encode_json(install), "python", *command[1:]]
-        self.problems += self._size_problems(max(len(word.encode()) for word in (*command, *args)))
+        self.problems += self._size_problems(_json_size([command, args, step.env]))
         return Body(
             definitions({name: wire.kind for name, wire in wires.items()}),
             definitions(dict.fromkeys(outputs, FILE) | {key: kind for key, (_, kind) in values.items()}),
@@ -119,6 +122,10 @@ class PythonStep(Kind):
         )
 
     def _function_problems(self) -> Iterator[Problem]:
+        if self.function.is_component:
+            message = f"{self.name} is a component of the KFP SDK, which cannot be called as a function"
+            help = "remove its decorator, or compile it and name that file with component:"
+            yield error("pipeline/unknown-function", self.at / "python", message, help, ("it is", self.function.at))
         returns, wanted = self.function.returns, len(self.step.outputs)
         if wanted and returns and (returns == {0} or (wanted > 1 and wanted not in returns)):
             gives = "nothing" if returns == {0} else counted(max(returns), "value")
@@ -151,6 +158,19 @@ class PythonStep(Kind):
             message = f"the step takes along {size >> 10} KiB, and {limit}"
             help = "move data and large helpers into a package, the image or a volume"
             yield say("pipeline/source-too-large", self.at / "python", message, help)
+
+
+def _json_size(value: Any) -> int:
+    """KFP's driver gets the whole container as one argument, in Go's JSON, which takes six bytes for <, > and &."""
+    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return len(data) + 5 * sum(map(data.count, b"<>&")) + _REST_OF_CONTAINER
+
+
+def _has_order(value: Any) -> bool:
+    """Whether it has a map of several keys, whose order KFP does not keep."""
+    if isinstance(value, dict):
+        return len(value) > 1 or any(map(_has_order, value.values()))
+    return isinstance(value, list) and any(map(_has_order, value))
 
 
 def _floats(value: Any) -> Any:
