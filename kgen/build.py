@@ -15,7 +15,8 @@ from kgen.checking.run import run_rules
 from kgen.checking.scene import Scene
 from kgen.checking.schemas.folder import nearest_folder
 from kgen.checking.schemas.run import check_schemas, without_repeats
-from kgen.findings import At, Finding, Invalid, KeyPath, Location, Place, Problem, error, has_errors, locate, resolve
+from kgen.findings import At, Finding, Invalid, Location, Problem, error, has_errors, locate, resolve
+from kgen.model.damage import Damage
 from kgen.model.validate import validate
 from kgen.objects import Identity, Json, Object, text
 from kgen.output.layout import lay_out
@@ -24,10 +25,8 @@ from kgen.rendering.context import Context
 from kgen.rendering.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
 from kgen.source.layers import Source
-from kgen.words import nearest
 
-# A mistake in one entry of these sections says nothing about the rest of the environment.
-_INDEPENDENT = ("inferenceServices", "pipelines", "experiments", "ignore", "gitops")
+_CAN_BE_EXTERNAL = ("platforms", "queues", "cohorts", "priorities", "admissionChecks")
 
 
 class Validation(NamedTuple):
@@ -77,18 +76,23 @@ class Build:
         config, mistakes, removed = validate(source.data)
         self._rendered = ctx = render_environment(source, config, locked=locked)
         self.scene = Scene(ctx.objects, ctx.pods, config, ctx)
-        later = list(ctx.problems)
-        if check and all(path[0] in _INDEPENDENT for path in removed):
+        damage = Damage(removed)
+        self.problems = [*source.problems, *mistakes, *damage.of_rendering(ctx.problems)]
+        if check and damage.allows_rules:
             self._schemas = validation.schemas or nearest_folder(environment.folder)
             found = run_rules(self.scene) + validation.problems([*self.objects, *ctx.controllers], self._schemas)
             self._silenceable, self._fully_checked = set(map(id, found)), not removed
-            later += found
-        self.problems = [*source.problems, *mistakes, *_without_consequences(later, removed)]
+            self.problems += damage.of_rules(found)
 
     @property
     def objects(self) -> list[Object]:
         """What is synced: the objects of cluster/."""
         return [obj for obj in self.scene.objects if not obj.external] if self.scene else []
+
+    @property
+    def controllers(self) -> list[Object]:
+        """What syncs them: the objects of gitops/."""
+        return self._rendered.controllers if self._rendered else []
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -170,7 +174,7 @@ def _neighbours(builds: list[Build]) -> Iterator[Build]:
     """The environments beside these that name one of their contexts."""
     contexts = {_context(build.source) for build in builds} - {""}
     folders = {os.path.realpath(build.environment.folder) for build in builds}
-    parents = {build.environment.folder.absolute().parent for build in builds if _context(build.source)}
+    parents = {Path(os.path.abspath(build.environment.folder)).parent for build in builds if _context(build.source)}
     for environment in (each for parent in sorted(parents) for each in environments_in(parent)):
         try:
             if os.path.realpath(environment.folder) not in folders and _context(Source(environment)) in contexts:
@@ -187,35 +191,24 @@ def _refuse_shared_objects(everyone: list[Build], named: list[Build]) -> None:
         is_base = build not in named and build.environment.file.resolve() in bases
         if not (context := _context(build.source)) or (is_base and not build.environment.rendered.exists()):
             continue
-        for obj in build.objects:
+        for obj in (*build.objects, *build.controllers):
             first, theirs = owners.setdefault((context, obj.identity), (build, obj))
             if first is not build and first in named:
                 name = build.environment.name
                 message = f"{obj.identity} is also rendered by {name}, which shares the cluster {context}"
-                remedy = "cluster.knative.install: external" if obj.shared else "external: true"
-                help = f"in one of the two environments, remove or rename it, or set {remedy}"
+                help = f"in one of the two environments, {_way_to_yield(theirs)}"
                 note = (f"{name} renders it", build.locate(obj.at()))
                 first.problems.append(error("input/shared-object", theirs.at(), message, help, note))
 
 
-def _without_consequences(problems: list[Problem], removed: set[KeyPath]) -> list[Problem]:
-    """Leave out what may follow from a value that the model went without. A cycle never does."""
-    if not removed:
-        return problems
-    damaged = {_reach(path) for path in removed}
-
-    def follows(problem: Problem) -> bool:
-        if isinstance(problem.at, Location) or problem.code == "pipeline/cycle":
-            return False
-        path = problem.at.path if isinstance(problem.at, Place) else problem.at
-        return any(path[:length] in damaged for length in range(1, 5))
-
-    return [problem for problem in problems if not follows(problem)]
-
-
-def _reach(path: KeyPath) -> KeyPath:
-    """The entry that holds `path`; or only the step, when the mistake cannot change what other steps bind to."""
-    in_step = len(path) > 4 and path[0] == "pipelines" and path[2] == "steps"
-    if in_step and not nearest(str(path[4]), ("outputs", "python", "component", "before")):
-        return path[:4]
-    return path[:1] if path[0] == "gitops" else path[:2]
+def _way_to_yield(obj: Object) -> str:
+    origin = () if obj.source else obj.origins[()]
+    if obj.shared:
+        return "set cluster.knative.install: external"
+    if origin == ("gitops",):
+        return "give gitops another name"
+    if origin[2:3] == ("namespaces",):
+        return "take this namespace off the queue, or write localQueues: {NAME: {namespaces: [...], external: true}}"
+    if origin and origin[0] in _CAN_BE_EXTERNAL:
+        return "remove or rename it, or set external: true"
+    return "remove it (null removes an inherited entry), or rename it"

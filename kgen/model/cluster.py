@@ -15,7 +15,9 @@ def _version_of(key: str) -> ReadBy:
     title, oldest, _ = SYSTEMS[key]
 
     def read(value: Any) -> Version:
-        version = Version.parse(str(value))
+        if not isinstance(value, str):
+            raise Mistake("expected a version, and found a map or a list", "write MAJOR.MINOR, such as 0.19")
+        version = Version.parse(value)
         if version < oldest:
             message = f"{title} {version} is older than kgen supports"
             raise Mistake(message, f"use {title} {oldest} or later", "input/unsupported-version")

@@ -32,9 +32,9 @@ def _in_order(strategies: tuple[Strategy, ...]) -> tuple[Strategy, ...]:
 
 
 def _switched_on(value: Any) -> Any:
-    if value == "false":
+    if value in ("false", "False", "FALSE"):
         raise Mistake("kgen can only turn this on", "remove the key, or set it to null, to leave Kueue as it is")
-    return {} if value == "true" else value
+    return {} if value in ("true", "True", "TRUE") else value
 
 
 _Duration = Annotated[str, ReadBy(_duration, {"type": "string"})]

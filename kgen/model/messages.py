@@ -43,12 +43,17 @@ _EXPECTED = {
 
 
 def path_of(details: ErrorDetails) -> KeyPath:
-    return tuple(part for part in details["loc"] if part != "[key]")
+    return details["loc"][:-1] if _is_about_key(details) else details["loc"]
+
+
+def _is_about_key(details: ErrorDetails) -> bool:
+    """pydantic marks a map's key by a last part that a user can also write as a key."""
+    return details["loc"][-2:] == (details["input"], "[key]") and details["type"] != "extra_forbidden"
 
 
 def explain(details: ErrorDetails) -> Problem:
     path, kind, context = path_of(details), details["type"], details.get("ctx", {})
-    at = Place(path, key="[key]" in details["loc"] or kind == "extra_forbidden")
+    at = Place(path, key=_is_about_key(details) or kind == "extra_forbidden")
     if kind == "extra_forbidden":
         return error("input/unknown-key", at, f"unknown key {path[-1]}", _help_for_key(path))
     if kind == "missing":

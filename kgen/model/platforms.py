@@ -7,7 +7,7 @@ from pydantic import model_validator
 from kgen import names
 from kgen.model.base import Mistake, Shorthand, collection, optional
 from kgen.model.taints import Taint
-from kgen.model.types import Arch, Entry, LabelKey, Labels, Range, Resources
+from kgen.model.types import Arch, Capacity, Entry, LabelKey, Labels, Range
 from kgen.quantity import Quantity
 
 
@@ -41,7 +41,7 @@ class Platform(Entry):
 
     arch: Arch | None = optional("The nodes' architecture. It adds kubernetes.io/arch to every selector.")
     nodes: Range | None = optional("How many nodes there are, or {min, max} for an autoscaled pool.")
-    node: Resources | None = optional("What one node can allocate. An extended resource that it omits is zero.")
+    node: Capacity | None = optional("What one node can allocate. An extended resource that it omits is zero.")
     gpu_resource: LabelKey = optional("What `gpu` means on this platform.", names.GPU)
     labels: Labels = collection("The labels that pick out its nodes.")
     taints: tuple[Taint, ...] = optional("Its nodes' taints, as KEY=VALUE:EFFECT or as Kubernetes' maps.", ())

@@ -6,10 +6,21 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer
 
 from kgen.model.base import Mistake, Section, Shorthand, collection, optional, required
-from kgen.model.types import Amount, Entry, Integer, LabelKey, Name, PlatformName, Resources, ShortName
+from kgen.model.types import (
+    Amount,
+    Capacity,
+    CheckName,
+    CohortName,
+    Entry,
+    Integer,
+    Name,
+    PlatformName,
+    ResourceName,
+    ShortName,
+)
 from kgen.source.scalars import BLANK
 
-Amounts = dict[PlatformName, Resources]
+Amounts = dict[PlatformName, Capacity]
 _LIMIT_FORMS = "none, unlimited (the default), or amounts by platform, each of which may be unlimited."
 _EXTERNAL = "Someone else owns the object: it is checked against, and not rendered."
 
@@ -29,7 +40,7 @@ def _wrap(key: str, shape: type) -> Callable[[Any], Any]:
 
 # None is unlimited, for all resources or for one, and an empty map allows nothing.
 LimitAmount = Annotated[Amount | None, Shorthand(lambda v: None if v == "unlimited" else v, {"enum": ["unlimited"]})]
-Limits = dict[PlatformName, dict[LabelKey, LimitAmount]]
+Limits = dict[PlatformName, dict[ResourceName, LimitAmount]]
 Limit = Annotated[Limits | None, _words({"none": {}, "unlimited": None}, "amounts by platform")]
 
 
@@ -71,7 +82,7 @@ class FlavorFungibility(Section):
 class CheckUse(Section):
     """An admission check that a queue's workloads must pass."""
 
-    name: Name = required("A key of `admissionChecks`, or the name of an AdmissionCheck.")
+    name: CheckName = required("A key of `admissionChecks`, or the name of an AdmissionCheck.")
     on_flavors: tuple[PlatformName, ...] = optional("The platforms that it applies to. By default all.", ())
 
 
@@ -99,12 +110,12 @@ class QuotaHolder(Entry):
 class Queue(QuotaHolder):
     """A ClusterQueue and its LocalQueues."""
 
-    cohort: Name | None = optional("The cohort in which it borrows and lends.")
+    cohort: CohortName | None = optional("The cohort in which it borrows and lends.")
     namespaces: Annotated[tuple[ShortName, ...] | None, _words({"all": None}, "a list of namespaces")] = optional(
         "The namespaces that it admits, each with a LocalQueue of the same name, or `all`, which creates none. "
         "By default those of `localQueues`, or else all."
     )
-    local_queues: dict[Name, Annotated[LocalQueue, Shorthand(_wrap("namespaces", list), {"type": "array"})]] | None = (
+    local_queues: dict[str, Annotated[LocalQueue, Shorthand(_wrap("namespaces", list), {"type": "array"})]] | None = (
         optional("LocalQueues in place of the default ones: each name with its namespaces.")
     )
     strategy: Literal["StrictFIFO", "BestEffortFIFO"] | None = optional("Whether a waiting workload blocks later ones.")
@@ -119,7 +130,7 @@ class Queue(QuotaHolder):
 class Cohort(QuotaHolder):
     """A Cohort. One that only queues name needs no entry."""
 
-    parent: Name | None = optional("The cohort that it belongs to.")
+    parent: CohortName | None = optional("The cohort that it belongs to.")
 
 
 class PriorityFields(Entry):

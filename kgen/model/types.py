@@ -6,18 +6,19 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
 from kgen import names
 from kgen.model.base import Mistake, ReadBy, Section, Shorthand, collection, one_or_many, optional
-from kgen.objects import Json
+from kgen.objects import Json, mapping
 from kgen.quantity import Quantity
 from kgen.source import limits
 from kgen.source.overlay import Patches
-from kgen.source.scalars import typed
-from kgen.words import suggest
+from kgen.source.scalars import BLANK, typed
+from kgen.words import nearest, suggest
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_USUAL_RESOURCES = ("cpu", "memory", "gpu", "disk", "pods", names.DISK)
 _DURATION = re.compile(r"(?:(\d{1,9})d)?(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9})s)?", re.ASCII)
 
 
@@ -53,10 +54,29 @@ def _path(text: str) -> str:
 
 
 def _platform(name: str, info: ValidationInfo) -> str:
-    known = (info.context or {}).get("platforms", ())
+    known = mapping(info.context, "platforms")
     if name not in known:
         help = suggest(name, known, "add it under `platforms`")
         raise Mistake(f"there is no platform {name}", help, "input/unknown-platform")
+    return name
+
+
+def _key_or_name(section: str) -> WrapValidator:
+    """An entry that has a `name` may have any key, and is referred to by that key."""
+
+    def check(value: Any, as_name: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        return str(value) if isinstance(value, str) and value in mapping(info.context, section) else as_name(value)
+
+    return WrapValidator(check)
+
+
+def _resource(name: str) -> str:
+    """Kueue takes any name, so a slip for a usual one would be quota that no pod ever uses."""
+    if "/" in name or name in _USUAL_RESOURCES:
+        return name
+    meant = nearest(name, _USUAL_RESOURCES)
+    if meant and len(name) <= len(meant) + 2:  # a longer one, such as whole-gpus, is a name of its own
+        raise Mistake(f"there is no resource {name}", f"did you mean {meant}?", "input/unknown-key")
     return name
 
 
@@ -89,7 +109,14 @@ class Patch(NamedTuple):
 def _patches(value: Any) -> tuple[Patch, ...]:
     if not isinstance(value, Patches) or not all(isinstance(fields, dict) for _, fields in value):
         raise Mistake("a patch must be a map", "write the fields of the object, such as patch: {spec: {...}}")
-    return tuple(Patch(key, typed(fields)) for key, fields in value)
+    return tuple(Patch(key, typed(_without_blanks(fields))) for key, fields in value)
+
+
+def _without_blanks(value: Any) -> Any:
+    """Only a written null removes a field: one whose lines were commented out stays as it is."""
+    if isinstance(value, dict):
+        return {key: _without_blanks(item) for key, item in value.items() if item is not BLANK}
+    return [_without_blanks(item) for item in value] if isinstance(value, list) else value
 
 
 _LOWER = "lower-case letters, digits"
@@ -104,10 +131,16 @@ Count = Annotated[int, between(0)]
 Positive = Annotated[int, between(1)]
 Amount = Annotated[Quantity, ReadBy(_amount, {"type": ["string", "number"]})]
 Resources = dict[LabelKey, Amount]
+ResourceName = Annotated[LabelKey, AfterValidator(_resource)]
+Capacity = dict[ResourceName, Amount]  # of a node or a queue; a pod's resources are checked as Kubernetes does
 Duration = Annotated[int, ReadBy(parse_duration, {"type": ["string", "integer"]})]  # in seconds
 Typed = Annotated[Any, ReadBy(typed, {})]  # any JSON, typed by YAML 1.2
 Texts = Annotated[tuple[str, ...], Shorthand(one_or_many, {"type": "string"})]
 PlatformName = Annotated[str, AfterValidator(_platform)]
+QueueName = Annotated[Name, _key_or_name("queues")]
+CohortName = Annotated[Name, _key_or_name("cohorts")]
+PriorityName = Annotated[Name, _key_or_name("priorities")]
+CheckName = Annotated[Name, _key_or_name("admissionChecks")]
 Arch = Literal["amd64", "arm64", "ppc64le", "s390x", "arm", "386", "riscv64"]
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from kgen.findings import KeyPath, Problem
 from kgen.model.config import Config
 from kgen.model.messages import explain, path_of
-from kgen.objects import Json, mapping
+from kgen.objects import Json
+from kgen.words import nearest
 
 
 class Validated(NamedTuple):
@@ -23,15 +25,20 @@ def validate(data: Json) -> Validated:
     removed: set[KeyPath] = set()
     while True:
         try:
-            return Validated(
-                Config.model_validate(data, context={"platforms": mapping(data, "platforms")}), problems, removed
-            )
+            return Validated(Config.model_validate(data, context=data), problems, removed)
         except ValidationError as invalid:
             errors = invalid.errors(include_url=False)
-        problems = problems or [explain(details) for details in errors]
+        problems = problems or _causes([explain(details) for details in errors], errors)
         paths = {path_of(details) for details in errors}
         removed |= paths - {("apiVersion",)}
         data = _without(data, [path for path in paths if path != ("apiVersion",)]) | {"apiVersion": "kgen/v1"}
+
+
+def _causes(problems: list[Problem], errors: list[ErrorDetails]) -> list[Problem]:
+    """A slip in the key `platforms` is one mistake, however many entries name a platform."""
+    if any(len(details["loc"]) == 1 and nearest(str(details["loc"][0]), ["platforms"]) for details in errors):
+        return [problem for problem in problems if problem.code != "input/unknown-platform"]
+    return problems
 
 
 def _without(value: Json, paths: list[KeyPath]) -> Json:

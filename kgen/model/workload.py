@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from kgen.model.base import Mistake, Rare, Section, Shorthand, collection, one_or_many, optional, required
 from kgen.model.taints import Toleration
-from kgen.model.types import Amount, Labels, Name, PlatformName, Resources, ShortName
+from kgen.model.types import Amount, Labels, Name, PlatformName, PriorityName, QueueName, Resources, ShortName
 
 
 class SecretKey(Section):
@@ -39,8 +39,8 @@ class Workload(Section):
     platform: Annotated[tuple[PlatformName, ...], Shorthand(one_or_many, {"type": "string"})] = optional(
         "The platform to run on, or a list for any of them.", ()
     )
-    queue: Name | None = optional("The queue that admits it: a key of `queues`, or a LocalQueue in its namespace.")
-    priority: Name | None = optional("Its priority in the queue: a key of `priorities`.")
+    queue: QueueName | None = optional("The queue that admits it: a key of `queues`, or a LocalQueue in its namespace.")
+    priority: PriorityName | None = optional("Its priority in the queue: a key of `priorities`.")
     image: str | None = optional("The container's image: a key of `images`, or a reference.")
     command: tuple[str, ...] = optional("The command, in place of the image's entrypoint.", ())
     args: tuple[str, ...] = optional("Arguments for the command.", ())

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from kgen.findings import Invalid, KgenError
 from kgen.output import index
-from kgen.output.layout import HEADER, is_object_file
+from kgen.output.layout import HEADER, KUSTOMIZATION, is_object_file
 from kgen.source.files import decode, display
 from kgen.waves import Wave
 
@@ -64,6 +66,8 @@ def _plan(folder: Path, files: dict[str, str]) -> Plan:
             raise KgenError(f"{display(folder / parent)} is a symlink or a file, not a folder", "remove it")
     listing = _read(f"{folder}/{index.NAME}")
     previous = index.parse(listing or "")
+    if not previous.paths:
+        previous = previous._replace(paths=frozenset(filter(index.is_output_path, _synced(folder, "cluster"))))
     create, update = [], []
     for path in sorted(files):
         found = _read(f"{folder}/{path}")
@@ -77,6 +81,15 @@ def _plan(folder: Path, files: dict[str, str]) -> Plan:
     delete = [path for path in sorted(previous.paths - files.keys()) if _is_own(folder, path)]
     reindex = listing != index.spell(files)
     return Plan(folder, files, previous.paths, create, update, delete, reindex, interrupted or previous.interrupted)
+
+
+def _synced(folder: Path, below: str) -> Iterator[str]:
+    """What kgen's kustomizations list. It stands in for a lost index, so that no removal goes unnoticed."""
+    path = f"{below}/{KUSTOMIZATION}"
+    if _is_own(folder, path):
+        yield path
+        for name in re.findall(r"^- (\w[\w.-]*)$", _read(f"{folder}/{path}") or "", re.MULTILINE):
+            yield from [f"{below}/{name}"] if name.endswith(".yaml") else _synced(folder, f"{below}/{name}")
 
 
 def parents(paths: dict[str, str] | list[str]) -> list[str]:

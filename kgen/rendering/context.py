@@ -9,7 +9,7 @@ from kgen import names
 from kgen.findings import KeyPath, Place, Problem, error, warning
 from kgen.model.config import Config
 from kgen.model.types import Entry
-from kgen.objects import File, Json, Object, Origins
+from kgen.objects import File, Json, Object, Origins, mapping
 from kgen.pods import Pod
 from kgen.rendering.images import Images
 from kgen.rendering.patch import apply_patches
@@ -82,7 +82,8 @@ class Context:
         """The reference that an `image:` at `at` stands for."""
         if written in self.config.images:
             return self.images.pinned(self.config.images[written].ref)
-        if not any(mark in written for mark in "/:@"):
+        is_mistaken_entry = written in mapping(self.source.data, "images")  # which is reported by itself
+        if written and not is_mistaken_entry and not any(mark in written for mark in "/:@"):
             match = nearest(written, self.config.images)
             help = f"did you mean {match}?" if match else f"add it under `images`, or write {written}:TAG"
             message = f"{written} is no key of `images`, so it would be pulled from Docker Hub"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from kgen import names
-from kgen.findings import Invalid, error
+from kgen.findings import Invalid, KeyPath, Problem, error, warning
 from kgen.rendering.context import Context
 from kgen.source.files import display
 from kgen.source.manifests import manifest_files, read_manifests
@@ -26,7 +28,11 @@ def include_manifests(ctx: Context) -> None:
     rendered = ctx.source.environment.folder.resolve() / "rendered"
     for index, written in enumerate(ctx.config.manifests):
         at = ("manifests", index)
-        for file in manifest_files(ctx.source.resolve(written, at)):
+        files = manifest_files(ctx.source.resolve(written, at))
+        if not files:
+            message, help = f"{written} has no manifests", "manifests end in .yaml, .yml or .json"
+            ctx.problems.append(warning("input/not-an-object", at, message, help))
+        for file in files:
             if file in own or file.is_relative_to(rendered):
                 continue
             own.add(file)
@@ -35,6 +41,8 @@ def include_manifests(ctx: Context) -> None:
             except Invalid as invalid:
                 objects, problems = [], list(invalid.problems)
             ctx.problems += problems
+            if not objects and not problems and (len(files) == 1 or file.stem == "kustomization"):
+                ctx.problems.append(_nothing_in(file, at))
             for obj in objects:
                 obj.keep = (obj.group, obj.kind) == ("", "Namespace")
                 if obj.name:
@@ -45,3 +53,14 @@ def include_manifests(ctx: Context) -> None:
                         "add metadata.name: a sync cannot follow generateName",
                     )
                     ctx.problems.append(error("input/missing-key", obj.at("metadata"), message, help))
+
+
+def _nothing_in(file: Path, at: KeyPath) -> Problem:
+    message, help = (
+        f"{display(file)} holds no Kubernetes object",
+        "check that the file is whole, or take it off the list",
+    )
+    if file.stem == "kustomization":
+        message = f"{display(file)} is not built, so its resources, patches and namespace have no effect"
+        help = "save what `kustomize build` prints, and list that file instead"
+    return warning("input/not-an-object", at, message, help)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from kgen.findings import KeyPath, Problem, error
+from kgen.findings import KeyPath, Place, Problem, error
 from kgen.model.types import Patch
-from kgen.objects import Json, Object, is_quantity_field
+from kgen.objects import Json, Object, is_quantity_field, text
 from kgen.quantity import Quantity
 
 _DIRECTIVE = "$patch"
+_OTHER_DIRECTIVES = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 
 
 def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Problem]:
@@ -61,7 +62,10 @@ class _Merge:
             return None
         merged = dict(old)
         for key, item in patch.items():
-            if key != _DIRECTIVE:
+            if key.startswith(_OTHER_DIRECTIVES):
+                message, help = f"kgen does not read {key}", f"write the whole value, with {_DIRECTIVE}: replace"
+                self.problems.append(error("input/invalid-patch", Place((*at, key), key=True), message, help))
+            elif key != _DIRECTIVE:
                 merged[key] = self.value(merged.get(key), item, (*path, key), (*at, key))
                 if merged[key] is None:
                     del merged[key]
@@ -72,6 +76,7 @@ class _Merge:
         merges = 0 < len(items) == len(patch) and isinstance(old, list) and _is_named(old) and _is_named(patch)
         if not merges:
             self._replace(old, path, at)
+            self._refuse_deletions(old, items, at)
         merged = list(old) if merges else []
         unmatched = {item["name"]: index for index, item in reversed(list(enumerate(merged)))}
         for position, item in items.items():
@@ -80,6 +85,14 @@ class _Merge:
                 merged.append(None)
             merged[index] = self.value(merged[index], item, (*path, index), (*at, position))
         return self._without_deleted(merged, path) if None in merged else merged
+
+    def _refuse_deletions(self, old: Any, items: dict[int, Any], at: KeyPath) -> None:
+        """In a list that replaces the old one, deleting one item would take all the others with it."""
+        for position, item in items.items():
+            if old and text(item, _DIRECTIVE) == "delete":
+                message = "this item cannot be deleted alone: only a list whose items all have a name is merged"
+                help = "write the whole list as it should be"
+                self.problems.append(error("input/invalid-patch", (*at, position, _DIRECTIVE), message, help))
 
     def _without_deleted(self, items: list[Any], path: KeyPath) -> list[Any]:
         kept = {old: new for new, old in enumerate(i for i, item in enumerate(items) if item is not None)}

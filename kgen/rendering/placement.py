@@ -169,7 +169,11 @@ def _local_queue(ctx: Context, written: str, namespace: str) -> str:
     queue = ctx.config.queues.get(written)
     if queue is None or (namespace, written) in ctx.local_queues:
         return written
-    own = (local.name or key for key, local in (queue.local_queues or {}).items() if namespace in local.namespaces)
+    own = (
+        local.name or key
+        for key, local in (queue.local_queues or {}).items()
+        if namespace in (local.namespaces or ("",))
+    )
     return next(own, queue.name or written)
 
 

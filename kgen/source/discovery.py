@@ -25,7 +25,8 @@ class Environment(NamedTuple):
     def at(file: Path) -> Environment:
         """A symlink gives its own name only directly under environments/, where that name is the chosen one."""
         folder = Path(os.path.abspath(file.parent))
-        return Environment(folder.name if folder.parent.name in _PARENTS else folder.resolve().name, file)
+        name = folder.name if folder.parent.name in _PARENTS else folder.resolve().name
+        return Environment(os.fsencode(name).decode(errors="surrogateescape"), file)  # UTF-8, whatever the locale
 
     @property
     def folder(self) -> Path:

@@ -34,10 +34,10 @@ class Source:
         """The file that wrote most of `path`, and the path there, which differs where `defaults` gave the value."""
         layers = next(([self.layers[part.layer]] for part in path if isinstance(part, PatchKey)), self.layers[::-1])
         depth, layer = _deepest(layers, path)
-        if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps":
+        if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps" and not layer.document.settles(path):
             default = (*path[:2], "defaults", *path[4:])
             default_depth, other = _deepest(layers, default)
-            if default_depth - 3 > max(depth - 4, 0):
+            if default_depth - 3 > max(depth - 4 - layer.document.is_blank(path), 0):
                 return other, default
         return layer, path
 
@@ -95,9 +95,12 @@ class Source:
 
 
 def _deepest(layers: list[Layer], path: KeyPath) -> tuple[int, Layer]:
-    """The first of the layers that have most of `path`, and how much."""
-    depths = [layer.document.depth(path) for layer in layers]
-    return max(depths), layers[depths.index(max(depths))]
+    """The first of the layers that have most of `path`, and how much. What one replaces no longer counts."""
+    if len(layers) > 1:
+        end = next((index + 1 for index, layer in enumerate(layers) if layer.document.settles(path)), None)
+        layers = layers[:end]
+    deepest = max(layers, key=lambda layer: layer.document.depth(path) - layer.document.is_blank(path) / 2)
+    return deepest.document.depth(path), deepest
 
 
 def _beside(file: Path, relative: str) -> Path:

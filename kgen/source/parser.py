@@ -32,6 +32,15 @@ class Document:
         """How many parts of `path` exist here."""
         return sum(1 for _ in self._walk(path))
 
+    def settles(self, path: KeyPath) -> bool:
+        """Whether `path` meets a list, a scalar or null here, which replaces what an earlier file has there."""
+        values = (container[part] for container, part in self._walk(path))
+        return any(value is not BLANK and not isinstance(value, dict) for value in values)
+
+    def is_blank(self, path: KeyPath) -> bool:
+        """Whether `path` meets a key with nothing after it."""
+        return any(container[part] is BLANK for container, part in self._walk(path))
+
     def locate(self, path: KeyPath, *, key: bool = False) -> Location:
         mark, depth = self._start, 0
         for container, part in self._walk(path):

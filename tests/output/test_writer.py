@@ -130,3 +130,16 @@ def test_any_name_gets_a_file_of_its_own_inside_rendered(project):
     project.env("manifests: [m.yaml]")
     assert project.run("render").exit_code == 0
     assert sorted(project.objects()) == sorted(f"ClusterRole/{name}" for name in names)
+
+
+def test_a_lost_index_neither_lets_a_mass_removal_through_nor_leaves_old_objects(project):
+    rendered = project.env(queues("a", "b", "c")) / "rendered"
+    project.run("render")
+    (rendered / ".kgen-index").unlink()
+    before = snapshot(rendered)
+    project.env("")
+    assert "--allow-removal" in project.run("render").output
+    assert snapshot(rendered) == before
+    project.env(queues("a", "b"))
+    assert project.run("render").exit_code == 0
+    assert before.keys() - snapshot(rendered).keys() == {"cluster/kueue/clusterqueue_c.yaml"}

@@ -102,3 +102,41 @@ def test_an_environment_with_no_objects_still_builds(project):
     folder = project.env("")
     assert project.run("render").exit_code == 0
     assert kustomize(folder / "rendered/cluster") == []
+
+
+KEYS_THAT_ARE_NO_NAMES = """
+cluster: {kueue: {version: %s}, kserve: {version: %s}}
+platforms: {bigCpu: {name: big-cpu, node: {cpu: 8, memory: 32Gi}, labels: {pool: big}, topology: node}}
+cohorts: {allTeams: {name: all-teams}, teamA: {name: team-a, parent: allTeams}}
+priorities: {veryHigh: {name: very-high, value: 1}}
+admissionChecks: {hasRoom: {name: has-room, controllerName: example.com/room}}
+queues:
+  batchA:
+    name: batch-a
+    cohort: teamA
+    quota: {bigCpu: {cpu: 4}}
+    borrow: {bigCpu: {cpu: unlimited}}
+    admissionChecks: [hasRoom]
+    localQueues: {ownQueue: {name: own, namespaces: [default]}}
+inferenceServices:
+  myModel: {name: model, namespace: default, predictor: {image: "i:1", queue: batchA, priority: veryHigh}}
+"""
+
+
+@pytest.mark.parametrize(("server", "versions"), [("cluster", ("0.19", "0.20")), ("old_cluster", ("0.14", "0.15"))])
+def test_an_entry_with_a_name_is_referred_to_by_its_key(project, request, server, versions):
+    folder = project.env(KEYS_THAT_ARE_NO_NAMES % versions)
+    result = project.run("render")
+    assert result.exit_code == 0, result.output
+    assert_accepted(request.getfixturevalue(server), folder)
+    objects = project.objects()
+    assert objects["Cohort/team-a"]["spec"] == {"parentName": "all-teams"}
+    assert list(objects["InferenceService/model"]["spec"]["predictor"]["labels"].values()) == ["own", "very-high"]
+
+
+def test_a_folders_name_does_not_depend_on_the_locale(project):
+    project.env("gitops: {repo: r}\nqueues: {q: {}}", "pr\u00f6d")
+    assert project.run("render").exit_code == 0
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([sys.executable, "-m", "kgen", "render", "--check"], env=env, capture_output=True)
+    assert done.returncode == 0, done.stdout

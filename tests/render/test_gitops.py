@@ -80,3 +80,36 @@ def test_environments_on_one_cluster_cannot_render_the_same_object(project, cont
     project.env(f"cluster: {{context: {context}}}\nqueues: {{q: {{external: {external}}}}}", "b")
     for arguments in (["a"], ["b"], []):
         assert ("input/shared-object" in [finding["code"] for finding in project.findings(*arguments)]) == clash
+
+
+@pytest.mark.parametrize(
+    ("text", "help"),
+    [
+        ("namespaces: {a: {}}", "remove it"),
+        ("gitops: {repo: r, name: ml}", "another name"),
+        ("queues: {q: {external: true, namespaces: [a]}}", "localQueues"),
+    ],
+)
+def test_the_fix_for_a_shared_object_is_one_that_its_entry_takes(project, monkeypatch, text, help):
+    for name in "ab":
+        folder = project.env(f"cluster: {{context: one}}\n{text}", name)
+    (folder / "below").mkdir()
+    monkeypatch.chdir(folder / "below")
+    [finding] = [finding for finding in project.findings("..") if finding["code"] == "input/shared-object"]
+    assert help in finding["help"]
+    assert "set external" not in finding["help"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("notes.txt", "", "no manifests"),
+        ("a.yaml", "# emptied", "no Kubernetes object"),
+        ("kustomization.yaml", "namespace: a", "is not built"),
+    ],
+)
+def test_manifests_that_bring_in_nothing_are_reported(project, name, content, words):
+    project.write(f"environments/demo/extra/{name}", content)
+    [finding] = build(project, "manifests: [extra]").findings
+    assert (finding.severity, finding.code) == ("warning", "input/not-an-object")
+    assert words in finding.message

@@ -149,3 +149,14 @@ def test_every_amount_knows_its_line(project):
     rows = ("spec", "resourceGroups", 0, "flavors", 0, "resources")
     assert done.locate(queue.at(*rows, 0, "lendingLimit")).path == "queues.q.lend.v100.gpu"
     assert done.locate(queue.at(*rows, 1, "nominalQuota")).path == "queues.q.quota.v100"
+
+
+@pytest.mark.parametrize(("key", "field"), [("borrow", "borrowingLimit"), ("lend", "lendingLimit")])
+def test_the_share_of_an_unlimited_amount_is_unlimited(project, key, field):
+    queue = spec(project, f"{{cohort: c, quota: {{v100: {{gpu: 2}}}}, {key}: {{v100: {{gpu: unlimited, cpu: 3}}}}}}")
+    assert amounts(queue, field) == {"v100": {"nvidia.com/gpu": None, "cpu": "3", "memory": None}}
+
+
+def test_quota_may_be_on_a_name_that_kueue_maps_devices_to(project):
+    queue = spec(project, "{quota: {tokens: {whole-gpus: 2, credits: 5, pods: 9}}}")
+    assert amounts(queue) == {"tokens": {"whole-gpus": "2", "credits": "5", "pods": "9"}}

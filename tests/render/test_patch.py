@@ -78,3 +78,17 @@ def test_a_patch_must_leave_the_object(project, patch):
     assert [finding.code for finding in errors(project, f"queues: {{q: {{patch: {patch}}}}}")] == [
         "input/invalid-patch"
     ]
+
+
+def test_a_key_with_nothing_after_it_removes_nothing(project):
+    whole = rendered(project, "queues: {q: {strategy: StrictFIFO}}")
+    assert rendered(project, "queues:\n  q:\n    strategy: StrictFIFO\n    patch:\n      spec:") == whole
+
+
+@pytest.mark.parametrize(
+    "fields", ["tolerations: [{key: a, $patch: delete}]", "$retainKeys: [a]", "$setElementOrder/containers: []"]
+)
+def test_a_directive_that_cannot_be_followed_is_refused(project, fields):
+    predictor = "{image: 'i:1', tolerations: [{key: a}, {key: b}]}"
+    text = f"inferenceServices: {{s: {{predictor: {predictor}, patch: {{spec: {{predictor: {{{fields}}}}}}}}}}}"
+    assert [finding.code for finding in errors(project, text)] == ["input/invalid-patch"]

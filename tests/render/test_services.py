@@ -130,3 +130,9 @@ def test_an_image_is_a_key_or_a_reference_and_a_bare_word_is_doubted(project):
     assert containers[0]["image"] == "r.example.com/f:1"
     [finding] = build(project, text % "frnot").findings
     assert (finding.severity, finding.help) == ("warning", "did you mean front?")
+
+
+def test_a_queue_leads_to_its_local_queue_when_neither_has_a_namespace(project):
+    text = "queues: {q: {localQueues: {local: {}}}}\ninferenceServices: {s: {predictor: {image: 'i:1', queue: q}}}"
+    labels = rendered(project, text)["InferenceService/s"]["spec"]["predictor"]["labels"]
+    assert labels == {"kueue.x-k8s.io/queue-name": "local"}

@@ -58,6 +58,20 @@ SERVICE = "inferenceServices: {a: {predictor: {image: 'i:1', %s}}}"
         ("queues: {a: {quota: {gpu: {cpu: 1}}}}", "input/unknown-platform", "gpu"),
         ("extends: nowhere.yaml", "input/unreadable-file", "nowhere.yaml"),
         ("manifests: [/dev/null]", "input/unreadable-file", "regular file"),
+        ('"[key]": 1', "input/unknown-key", "[key]"),
+        ('queues: {a: {labels: {"[key]": x}}}', "input/invalid-name", "[key]"),
+        ("platforms: {a: {node: {CPU: 1}}}", "input/unknown-key", "did you mean cpu?"),
+        ("platforms: {a: {}}\nqueues: {q: {quota: {a: {gpus: 1}}}}", "input/unknown-key", "did you mean gpu?"),
+        ("platforms: {a: {}}\ncohorts: {q: {lend: {a: {mem: 1Gi}}}}", "input/unknown-key", "did you mean memory?"),
+        ("platform: {a: {}}\nqueues: {q: {quota: {a: {cpu: 1}}}}", "input/unknown-key", "did you mean platforms?"),
+        ("queues: {a: {cohort: teamA}}", "input/invalid-name", "teamA"),
+        ("queues: {a: {localQueues: {teamA: [a]}}}", "input/invalid-name", "name: teama"),
+        ("queues: {a: {labels: {app.kubernetes.io/managed-by: me}}}", "input/key-has-no-effect", "remove the label"),
+        ("gitops: {repo: r, labels: {kgen/environment: x}}", "input/key-has-no-effect", "to demo"),
+        ("gitops: {repo: r, destination: {name: a, server: 'https://b'}}", "input/conflicting-keys", "both"),
+        ("gitops: {repo: r, path: ../prod}", "input/invalid-value", "outside the repository"),
+        ("cluster: {kueue: {fairSharing: False}}", "input/invalid-value", "only turn this on"),
+        ("cluster: {kueue: {version: [1]}}", "input/invalid-value", "a list"),
         ("cluster: {kserve: {version: 0.14}}", "input/unsupported-version", "0.15"),
     ],
 )
@@ -94,6 +108,48 @@ def test_every_finding_comes_at_once_and_none_is_a_consequence_of_another(projec
         (line, "input") for line in (3, 4, 5, 8, 8, 8)
     ]
     assert [finding.location.path.split(".")[1] for finding in found[6:]] == ["unbound", "unbound", "circle"]
+
+
+def codes(project):
+    return [finding["code"] for finding in project.findings() if finding["severity"] != "note"]
+
+
+def test_a_slip_in_a_queue_hides_no_dangling_reference_or_bad_name(project):
+    project.env(
+        """
+        namespace: a
+        queues:
+          q: {namespaces: [a], admissionChecks: [nope]}
+          Bad: {stratgy: StrictFIFO}
+        inferenceServices:
+          s: {predictor: {image: "i:1", queue: nope, replcas: 1}}
+          t: {predictor: {image: "i:1", replicas: {min: 2, max: 1}}}
+        """
+    )
+    assert codes(project) == [
+        "kueue/dangling-reference",
+        "input/invalid-name",
+        "input/unknown-key",
+        "queue/not-in-namespace",
+        "input/unknown-key",
+        "kserve/invalid-replicas",
+    ]
+
+
+@pytest.mark.parametrize("slip", ["namespaces", "name", "quota", "ref", "nodes", "value"])
+def test_a_slip_in_what_a_service_refers_to_is_one_finding(project, slip):
+    text = """
+        namespace: a
+        platforms: {p: {nodes: 1, node: {cpu: 8, memory: 8Gi}}}
+        images: {own: {ref: "example.com/i:1"}}
+        priorities: {high: {value: 1}}
+        queues: {Key: {name: q, namespaces: [a], quota: {p: {cpu: 4}}}}
+        inferenceServices: {s: {predictor: {image: own, platform: p, queue: q, priority: high}}}
+        """
+    project.env(text)
+    assert codes(project) == []
+    project.env(text.replace(f"{slip}:", f"{slip}x:"))
+    assert codes(project) == ["input/missing-key"] * (slip == "ref") + ["input/unknown-key"]
 
 
 def test_check_and_render_print_the_same_finding_and_nothing_is_written(project):

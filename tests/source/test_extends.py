@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.building import build, errors, rendered
 
 BASE = """
@@ -94,3 +96,41 @@ def test_a_cycle_names_its_files(project):
     project.write("environments/base.yaml", "extends: demo")
     [finding] = errors(project, "extends: ../base.yaml")
     assert "demo/kgen.yaml -> environments/base.yaml -> environments/demo/kgen.yaml" in finding.message
+
+
+@pytest.mark.parametrize(("base", "own", "name"), [("[m.yaml]", "m.yaml", "own"), ("m.yaml", "", "base")])
+def test_a_path_is_relative_to_the_file_whose_value_counts(project, base, own, name):
+    project.write("base/kgen.yaml", f"manifests: {base}")
+    for folder, owner in (("base", "base"), ("environments/demo", "own")):
+        project.write(f"{folder}/m.yaml", f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {owner}}}}}")
+    assert list(rendered(project, f"extends: ../../base\nmanifests: {own}")) == [f"ConfigMap/{name}"]
+
+
+@pytest.mark.parametrize(
+    ("base", "own"),
+    [
+        ("port: {number: 80}", "port: 99999"),
+        ("replicas: {min: 1, max: 2}", "replicas: many"),
+        ("platform: [a]", "platform: b"),
+        ("tolerations: [{key: a, operator: Exists}]", "tolerations: [nothing]"),
+    ],
+)
+def test_a_finding_is_not_put_on_a_value_that_was_replaced(project, base, own):
+    service = "inferenceServices: {s: {predictor: {image: 'i:1', %s}}}"
+    project.write("environments/base.yaml", "platforms: {a: {}}\n" + service % base)
+    found = errors(project, "extends: ../base.yaml\n" + service % own)
+    assert {finding.location.file for finding in found} == {"environments/demo/kgen.yaml"}
+
+
+def test_a_finding_is_not_put_on_a_default_that_the_step_replaces(project):
+    [finding] = errors(
+        project,
+        """
+        platforms: {a: {}}
+        pipelines:
+          p:
+            defaults: {image: "i:1", command: [run], platform: [a]}
+            steps: {s: {platform: b}}
+        """,
+    )
+    assert finding.location.path == "pipelines.p.steps.s.platform"

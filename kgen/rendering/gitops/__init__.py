@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from kgen.rendering.context import Context
 from kgen.rendering.gitops.controllers import render_argocd, render_flux
-from kgen.rendering.gitops.marks import mark
+from kgen.rendering.gitops.marks import mark, overwritten_labels
 
 
 def render(ctx: Context) -> None:
     gitops = ctx.config.gitops
     for obj in ctx.objects:
         if not obj.external:
+            ctx.problems += overwritten_labels(obj, ctx.label)
             mark(obj, ctx.label, gitops.tool if gitops else None)
     if gitops:
         (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)

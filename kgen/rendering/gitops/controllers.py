@@ -9,7 +9,7 @@ from kgen.findings import Place, error, note
 from kgen.model.gitops import GitOps
 from kgen.objects import File, Json
 from kgen.rendering.context import Context
-from kgen.rendering.gitops.marks import owner_labels
+from kgen.rendering.gitops.marks import overwritten_labels, owner_labels
 from kgen.waves import wave_of
 
 _AT = ("gitops",)
@@ -20,6 +20,9 @@ def render_argocd(ctx: Context, gitops: GitOps) -> None:
     if not gitops.repo:
         ctx.problems.append(error("input/missing-key", _AT, "the key repo is missing", "add the repository's URL"))
     destination = gitops.destination.written() if gitops.destination else {}
+    if "name" in destination and "server" in destination:
+        message, help = "Argo CD refuses a destination that has both server and name", "remove one"
+        ctx.problems.append(error("input/conflicting-keys", (*_AT, "destination", "name"), message, help))
     if "name" not in destination:
         destination = {"server": "https://kubernetes.default.svc"} | destination
     if ctx.config.namespace:
@@ -66,6 +69,7 @@ def render_flux(ctx: Context, gitops: GitOps) -> None:
 
 def _object(ctx: Context, gitops: GitOps, api_version: str, kind: str, name: str, home: str, spec: Json) -> Json:
     obj = ctx.make(api_version, kind, gitops, _AT, {"spec": spec}, name=name, namespace=gitops.namespace or home)
+    ctx.problems += overwritten_labels(obj, ctx.label)
     metadata = obj.body["metadata"]
     labels = metadata.get("labels")
     obj.body = obj.body | {
@@ -81,7 +85,12 @@ def _name(ctx: Context, gitops: GitOps) -> str:
 
 def _cluster_path(ctx: Context, gitops: GitOps) -> str:
     folder = f"environments/{ctx.source.environment.name}" if gitops.path is None else gitops.path
-    return posixpath.normpath(f"./{folder}/rendered/cluster")
+    path = posixpath.normpath(f"./{folder}/rendered/cluster")
+    if path.startswith("../"):
+        message = f"{folder} is outside the repository"
+        help = "write the environment's folder from the top of the repository, such as environments/prod"
+        ctx.problems.append(error("input/invalid-value", (*_AT, "path"), message, help))
+    return path
 
 
 def _note_unused(ctx: Context, gitops: GitOps, keys: tuple[str, ...], tool: str) -> None:

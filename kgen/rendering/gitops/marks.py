@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from kgen import names
+from kgen.findings import Problem, error
 from kgen.objects import Object, mapping, text
 from kgen.waves import wave_of
 
@@ -14,6 +17,15 @@ FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa"
 
 def owner_labels(environment: str) -> dict[str, str]:
     return {names.MANAGED_BY_LABEL: "kgen", names.ENVIRONMENT_LABEL: environment}
+
+
+def overwritten_labels(obj: Object, environment: str) -> Iterator[Problem]:
+    """An included manifest simply changes hands, as it may be another tool's output."""
+    if obj.source is None and (labels := mapping(obj.body, "metadata", "labels")):
+        for key, value in owner_labels(environment).items():
+            if labels.get(key, value) != value:
+                message = f"kgen sets the label {key} to {value}, to know its own objects"
+                yield error("input/key-has-no-effect", obj.at("metadata", "labels", key), message, "remove the label")
 
 
 def mark(obj: Object, environment: str, tool: str | None) -> None:

@@ -53,18 +53,17 @@ def resource_groups(ctx: Context, holder: QuotaHolder, at: KeyPath, in_cohort: b
     return groups
 
 
-def with_shares(platform: Platform, amounts: dict[str, Quantity]) -> dict[str, Quantity]:
-    """Amounts by full resource name, with their share of the node's cpu, memory and disk where those are left out."""
+def _shares(platform: Platform, given: dict[str, Quantity | None]) -> dict[str, Quantity | None]:
+    """The share of the node's cpu, memory and disk, where `given` leaves them out. That of unlimited is unlimited."""
     node = platform.allocatable
-    share = max(
-        (Fraction(amount.nanos, node[name].nanos) for name, amount in amounts.items() if node.get(name)), default=0
-    )
-    shares = {
-        name: step * (node[name].nanos * share // step.nanos)
-        for name, step in _SHARED_IN_STEPS_OF.items()
-        if name in node and name not in amounts
-    }
-    return amounts | shares
+    steps = {name: step for name, step in _SHARED_IN_STEPS_OF.items() if name in node and name not in given}
+    share = Fraction(0)
+    for name, amount in given.items():
+        if node.get(name):
+            if amount is None:
+                return dict.fromkeys(steps)
+            share = max(share, Fraction(amount.nanos, node[name].nanos))
+    return {name: step * (node[name].nanos * share // step.nanos) for name, step in steps.items()}
 
 
 def _row(tables: dict[str, Table], platform: str, name: str) -> Json:
@@ -79,11 +78,9 @@ def _table(ctx: Context, amounts: Amounts, at: KeyPath, cap: Table | None, share
         platform = ctx.config.platforms[key]
         gpu = platform.gpu_resource
         given = {names.resource_name(name, gpu): n for name, n in by_resource(ctx, resources, gpu, (*at, key)).items()}
-        limited = {name: amount for name, amount in given.items() if amount is not None}
         table[key] = given | {
-            name: amount if cap is None else min(amount, cap.get(key, {}).get(name) or ZERO)
-            for name, amount in (with_shares(platform, limited) if shares else {}).items()
-            if name not in given
+            name: amount if cap is None or amount is None else min(amount, cap.get(key, {}).get(name) or ZERO)
+            for name, amount in (_shares(platform, given) if shares else {}).items()
         }
     return table
 
