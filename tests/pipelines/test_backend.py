@@ -50,6 +50,27 @@ def test_values_arrive_as_plain_python_gives_them(run):
     assert run(steps, source) == "0.5 n [{'z': 1, 'a': 2.0}] 1.0\n"
 
 
+def test_wrapped_functions_stay_wrapped_and_bytes_become_text(run):
+    source = """
+        import functools
+        @functools.lru_cache
+        def cached(): return 1
+        def plain(): return 1
+        class Doubled:
+            def __init__(self, inner): functools.update_wrapper(self, inner)
+            def __call__(self): return 2 * self.__wrapped__()
+        def make(): return cached, Doubled(plain), functools.wraps(plain)(lambda: 3), b"text"
+        def show(a, b, c): print(a(), b(), c())
+    """
+    steps = """
+        steps:
+          make: {python: "steps.py:make", outputs: [a, b, c, raw]}
+          show: {python: "steps.py:show"}
+          echo: {command: [echo, "{{inputs.raw}}"], after: [show]}
+    """
+    assert run(steps, source) == "1 2 3\ntext\n"
+
+
 @pytest.mark.parametrize("value", ["dict(a=1, b=2)", "set('ab')", "str('ab')"])
 def test_what_is_no_sequence_is_not_spread_over_outputs(run, value):
     with pytest.raises(subprocess.CalledProcessError) as failure:

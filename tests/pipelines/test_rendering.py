@@ -77,6 +77,10 @@ def test_kubernetes_settings_and_components(pipelines):
     [
         "resources: {gpu: 1, hugepages-2Mi: 2Mi}",
         "limits: {disk: 1Gi}",
+        "volumes: {a: {mountPath: /a, pvc: a}, b: {mountPath: /a/, pvc: b}}",
+        "volumes: {a: {mountPath: /minio, pvc: a}}",
+        "volumes: {a: {mountPath: /a, pvc: s3-scratch}}",
+        "sharedMemory: 1Gi, volumes: {a: {mountPath: /dev/shm, pvc: a}}",
         "volumes: {a: {mountPath: /a, pvc: a, readOnly: true}}",
         "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a}]}}",
     ],
@@ -84,6 +88,20 @@ def test_kubernetes_settings_and_components(pipelines):
 def test_what_kfp_cannot_carry_is_an_error(pipelines, keys):
     found = pipelines.findings(f"steps: {{f: {{python: 'steps.py:f', {keys}}}}}")
     assert "pipeline/kfp-cannot-carry" in [each["code"] for each in found]
+
+
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        ("args: [--epochs, '3']", "unclear-step"),
+        ("component: c.yaml", "bad-component"),
+        ("command: ['{{outputs.a.path}}'], outputs: [a]", "bad-placeholder"),
+        ("python: 'steps.py:a', outputs: [executor-logs]", "bad-name"),
+    ],
+)
+def test_what_the_launcher_cannot_run_is_an_error(pipelines, project, step, code):
+    project.write("environments/demo/c.yaml", "implementation: {container: {image: 'a:1', args: [--epochs]}}")
+    assert [each["code"] for each in pipelines.findings(f"steps: {{f: {{{step}}}}}", SOURCE)] == [f"pipeline/{code}"]
 
 
 def test_a_step_cannot_have_the_name_of_anothers_driver(pipelines):

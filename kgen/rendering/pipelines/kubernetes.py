@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator
 
 from kgen import names
@@ -14,6 +15,12 @@ from kgen.versions import Version
 from kgen.words import listing
 
 SCRATCH = "/kgen-scratch"
+# What KFP mounts in every step's pod, by the volume's name.
+_KFP_MOUNTS = {
+    "kfp-launcher": "/kfp-launcher",
+    **{f"{name}-scratch": f"/{name}" for name in ("gcs", "s3", "minio")},
+    **{f"dot-{name}-scratch": f"/.{name}" for name in ("local", "cache", "config")},
+}
 SIDES = {"requests": "Request", "limits": "Limit"}
 # The release of KFP that brought what a key needs. An older one ignores the platform document whole, or fails the run.
 SINCE = {"subPath": Version(2, 16), "keepPods": Version(2, 17)}
@@ -139,7 +146,9 @@ def _uncarried_resources(step: Step, at: Place, sizing: Sizing) -> Iterator[tupl
 
 
 def _uncarried_volumes(step: Step, at: Place) -> Iterator[tuple[Place, str, str]]:
-    mounted = set()
+    own = _KFP_MOUNTS | ({"kgen-scratch": SCRATCH} if scratch_size(step) else {})
+    own |= {"devshm": "/dev/shm"} if step.shared_memory is not None else {}
+    mounted, paths = set(), {path: name for name, path in own.items()}
     for key, volume in step.volumes.items():
         place, name = at / "volumes" / key, volume.pvc or volume.secret or volume.config_map or ""
         if volume.pvc and volume.read_only:
@@ -148,6 +157,11 @@ def _uncarried_volumes(step: Step, at: Place) -> Iterator[tuple[Place, str, str]
             yield place / "subPath", "mount a part of a Secret or ConfigMap", "remove subPath"
         if not names.is_dns_label(name):
             yield place, f"mount {name}: it names the volume after it", "use a name with no dot, of 63 at most"
+        elif name in own:
+            yield place, f"mount {name}: the step's pod has a volume of that name already", "use another name"
         elif name in mounted and not volume.pvc:
             yield place, f"mount two things named {name}: it names each volume after its source", "mount it once"
         mounted.add(name)
+        if (path := posixpath.normpath(volume.mount_path)) in paths:
+            yield place / "mountPath", f"mount both {paths[path]} and {key} at {path}", "mount it elsewhere"
+        paths[path] = key

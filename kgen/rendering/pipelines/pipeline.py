@@ -126,8 +126,11 @@ class PipelineRenderer:
             return ComponentStep(step, at, self.files)
         if step.python:
             return PythonStep(step, at, self.files)
-        if step.command or step.args:
+        if step.command:
             return ContainerStep(step, at, self.files)
+        if step.args:
+            message, help = "this step has only args, and KFP never runs an image's entrypoint", "add command"
+            raise Invalid(error("pipeline/unclear-step", at._replace(key=True), message, help))
         help = "give it python: FILE:FUNCTION, or image with command, or component: FILE"
         raise Invalid(error("pipeline/unclear-step", at._replace(key=True), "this step has nothing to run", help))
 

@@ -54,9 +54,14 @@ def find(name: str, source: str, attribute: str) -> Any:
 
 class Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        named = inspect.isclass(value) or inspect.isfunction(value)
-        if named and value.__module__ in FILES and "<" not in value.__qualname__:
-            return find, (*FILES[value.__module__], value.__qualname__)
+        wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+        if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+            name = getattr(value, "__qualname__", "")
+            found: Any = sys.modules[value.__module__]
+            for part in name.split("."):
+                found = getattr(found, part, None)
+            if found is value:  # a wrapper made while the step ran has the name, but is something else
+                return find, (*FILES[value.__module__], name)
         return NotImplemented
 
 
@@ -154,6 +159,12 @@ def spread(result: Any, names: list[str]) -> list[Any]:
     return list(result)
 
 
+def simplified(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return value.decode()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
     task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
     inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -181,7 +192,7 @@ def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
         metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
         report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
     for key, (index, as_text) in plan.get("values", {}).items():
-        value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+        value = json.loads(json.dumps(results[index], default=simplified))
         report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
     output = Path(task["outputs"]["outputFile"])
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -84,6 +84,8 @@ def bad_names(what: str, names: list[tuple[str, Place]]) -> Iterator[Problem]:
         if not _KEY.fullmatch(name):
             help = "use up to 100 letters, digits, _ and -, with no digit first"
             yield error("pipeline/bad-name", at, f"{name!r} cannot name {what}", help)
+        elif (name, what) == ("executor-logs", "an output"):
+            yield error("pipeline/bad-name", at, f"KFP writes the step's log to the output {name}", "rename it")
         elif name in seen:
             yield error("pipeline/bad-name", at, f"{name} names {what} twice", "give each its own name")
         seen.add(name)

@@ -78,6 +78,8 @@ def _read(name: str, data: bytes) -> Component:
         command, args = ([str(word) for word in sequence(container, key)] for key in ("command", "args"))
         if not text(container, "image") or not command + args:
             raise ValueError("it has no container with an image and a command")
+        if not command and args[0].startswith("-"):
+            raise ValueError("it has no command, and KFP never runs an image's entrypoint")
         ports = Ports(_ports(inputs), _ports(outputs))
     except ValueError as failure:
         help = "name a file that the KFP SDK compiled from one component, or a KFP 1 component.yaml"

@@ -24,6 +24,9 @@ class ContainerStep(Kind):
         self.refuse_packages()
         words = [(word, at / key / i) for key in ("command", "args") for i, word in enumerate(getattr(step, key))]
         self.words = [self._translate(word, place) for word, place in words]
+        if any(match[2] or match[3] for match in _PLACEHOLDER.finditer(step.command[0])):
+            message, help = "KFP fills in no path in a command's first word", "start with the program, such as sh"
+            self.problems.append(error("pipeline/bad-placeholder", words[0][1], message, help))
         for index, (word, place) in enumerate(words):
             takes_value = any(match[1] and not match[2] for match in _PLACEHOLDER.finditer(word))
             if takes_value and _RUNS_SCRIPT.search(" ".join(earlier for earlier, _ in words[:index])):
