@@ -63,9 +63,9 @@ def survey(environment: str, scene: Scene) -> Survey:
     sizes: dict[Pool, dict[frozenset[tuple[str, Quantity]], list[Pod]]] = {}
     for seen, pods in alike.items():
         too_small = [pool for pool, why in seen.refusals.items() if seen.pinned and why and why.reason == "size"]
-        for pool in (*seen.likely, *too_small):
+        for pool in (*(seen.likely if seen.pinned or not seen.missed else ()), *too_small):
             sizes.setdefault(pool, {}).setdefault(frozenset(seen.requests.items()), []).extend(pods)
-    held, at_risk = _outside_queues(scene), scene.derived(Queues).fragmenting()
+    held, at_risk = scene.derived(Load).outside_queues, scene.derived(Queues).fragmenting()
     platforms = []
     for pool in planner.pools.values():
         balances = _balances(pool, held.get(pool, {}), scene)
@@ -92,17 +92,8 @@ def in_order(resources: set[str], pool: Pool) -> list[str]:
 
 
 def _runs(seen: Outlook) -> bool:
-    return bool(seen.taking) and not (seen.admission and seen.admission.uncovered)
-
-
-def _outside_queues(scene: Scene) -> dict[Pool, Amounts]:
-    """A service in a queue lives on that queue's quota, so counting it too would count it twice."""
-    held: dict[Pool, Amounts] = {}
-    for seen, pods in scene.derived(Load).pods.items():
-        if len(seen.taking) == 1 and not seen.admission:
-            amounts, least = held.setdefault(seen.taking[0], {}), sum(max(pod.replicas[0], 0) for pod in pods)
-            amounts |= {name: amounts.get(name, ZERO) + amount * least for name, amount in seen.requests.items()}
-    return held
+    has_node = bool(seen.taking) and (seen.pinned or not seen.missed)
+    return has_node and not (seen.admission and seen.admission.uncovered)
 
 
 def _balances(pool: Pool, held: Amounts, scene: Scene) -> list[Balance]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kgen.findings import KeyPath
-from kgen.objects import Json, dig, entries, mapping, text
-from kgen.pods.kserve import ComponentPod
+from kgen.objects import Json, dig, entries, mapping
+from kgen.pods.kserve import ComponentPod, storage_scheme
 from kgen.pods.pod import Container
 
 
@@ -107,14 +107,14 @@ def needs(pod: ComponentPod) -> Iterator[Need]:
         for sidecar in sidecars(pod):
             yield from (Need(SIDECAR_PROBES, (*sidecar.path, key)) for key in PROBES if _has_probe(sidecar, key))
         for index, storage in entries(pod.fields, "storageUris"):
-            flags = _STORAGE_SCHEMES.get(text(storage, "uri").partition("://")[0], _DOWNLOAD)
+            flags = _STORAGE_SCHEMES.get(storage_scheme(storage), _DOWNLOAD)
             yield from (Need(flag, ("spec", "storageUris", index)) for flag in flags)
 
 
 def has_model_containers(pod: ComponentPod) -> bool:
     """An image among plural storageUris runs as a container of its own."""
     return "storageUris" in pod.fields and any(
-        text(storage, "uri").startswith("oci://") for _, storage in entries(pod.fields, "storageUris")
+        storage_scheme(storage) == "oci" for _, storage in entries(pod.fields, "storageUris")
     )
 
 

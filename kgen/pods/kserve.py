@@ -34,8 +34,12 @@ COMPONENT_FIELDS = frozenset(
     | {"containerConcurrency", "canaryTrafficPercent", "batcher", "labels", "annotations", "deploymentStrategy", "name"}
     | {"storageUris", "storageContainerName", "workerSpec", *IMPLEMENTATIONS}
 )
+OCI_MODES = ("oci+modelcar", "oci+fetch")
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
-_QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
+# What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
+QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
+_AGENT = {"cpu": Quantity.parse("100m"), "memory": Quantity.parse("100Mi")}
+_BOTH = _AGENT | {"cpu": _AGENT["cpu"] + QUEUE_PROXY["cpu"]}
 
 
 class ComponentPod(Pod):
@@ -78,6 +82,12 @@ def mode_of(service: Object, default: str) -> str:
     """KServe takes a value that it does not know for its default."""
     written = text(service.body, "metadata", "annotations", MODE_ANNOTATION)
     return written if written == MODEL_MESH else MODES.get(written, default)
+
+
+def storage_scheme(storage: Json) -> str:
+    """Of an item of storageUris. There KServe 0.20 runs an image as it does oci:// in every mode but native."""
+    scheme, separator, _ = text(storage, "uri").partition("://")
+    return "oci" if scheme in OCI_MODES else scheme if separator else ""
 
 
 def runtimes_in(objects: Iterable[Object]) -> Runtimes:
@@ -151,11 +161,14 @@ def _pod(
             return pod.runtime.at(*theirs)
         return service.at(*own)
 
-    sidecars = _QUEUE_PROXY if mode == "knative" else None
+    fields = mapping(service.body, *root)
+    sidecars = QUEUE_PROXY if mode == "knative" else None
+    if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
+        sidecars = _BOTH if sidecars else _AGENT
     pod = ComponentPod(
         what, "component", service.namespace, template, at, owner=service, replicas=replicas, sidecars=sidecars
     )
-    pod.root, pod.mode, pod.fields = root, mode, mapping(service.body, *root)
+    pod.root, pod.mode, pod.fields = root, mode, fields
     return pod
 
 

@@ -97,11 +97,14 @@ class Pod:
             total = _sum(total, _amounts(mapping(self.spec, "overhead")))
         return {name: amount for name, amount in total.items() if amount}
 
+    def largest(self, resource: str) -> Container | None:
+        """The container that asks for the most of a resource."""
+        return max(self.containers, key=lambda each: each.requests.get(resource, ZERO), default=None)
+
     def at_request(self, resource: str) -> Place:
         """Where the largest request for a resource was written."""
-        if not self.containers:
+        if (container := self.largest(resource)) is None:
             return self.at()
-        container = max(self.containers, key=lambda each: each.requests.get(resource, ZERO))
         side = "requests" if resource in container.amounts("requests") else "limits"
         return self.at(*container.path, "resources", side, resource)
 

@@ -27,6 +27,8 @@ platforms:
     taints: ["gpu=yes:NoSchedule"]
   power: {arch: ppc64le, nodes: 2, node: {cpu: 38, memory: 240Gi}, labels: {pool: power}, taints: ["p:NoSchedule"]}
 """
+# A further platform, whose label has a key that the others do not state.
+T4 = "platforms: {t4: {nodes: 2, node: {cpu: 8, gpu: 2}, labels: {t4: 'yes'}, taints: ['t4:NoSchedule']}}\n"
 
 
 def build(project, text, *manifests):
@@ -45,11 +47,13 @@ def found(project, text, *manifests):
     return [each for each in build(project, text, *manifests).findings if each.code.startswith(AREAS)]
 
 
+def serious(project, text, *manifests):
+    return [each for each in found(project, text, *manifests) if each.severity != "note"]
+
+
 def faults(project, text, *manifests):
     """Errors and warnings, as "severity code"."""
-    return sorted(
-        f"{each.severity} {each.code}" for each in found(project, text, *manifests) if each.severity != "note"
-    )
+    return sorted(f"{each.severity} {each.code}" for each in serious(project, text, *manifests))
 
 
 def service(fields, mode="knative", name="llm"):

@@ -1,11 +1,17 @@
 """The whole: quota, replicas and rollouts against capacity."""
 
-import pytest
+from collections import Counter
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgen.checking.placement.packing import least_nodes
 from kgen.rendering.placement import REQUIRED
-from tests.cross.scenes import faults, found, job, service
+from tests.cross.scenes import T4, build, faults, found, job, serious, service
 
 ROLLOUT = ["warning capacity/no-room-for-rollout"]
+OVERCOMMITTED = ["warning capacity/overcommitted"]
 TOO_MANY = ["error capacity/too-many-replicas"]
 
 
@@ -110,3 +116,98 @@ def test_borrowing_needs_a_lender(project, lender, warned):
 def test_which_pools_can_fragment(project, platform, queue, warned):
     text = f"platforms: {{v100: {platform}}}\nqueues: {{q: {{quota: {{v100: {{gpu: 4}}}}, {queue}}}}}"
     assert faults(project, text) == ["warning capacity/gpus-can-fragment"] * warned
+
+
+def services(*fields):
+    each = (f"s{n}: {{predictor: {{image: 'r.example/a:1', {own}}}}}" for n, own in enumerate(fields))
+    return f"inferenceServices: {{{', '.join(each)}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"), [((3, 3, 2), OVERCOMMITTED), ((3, 2), ROLLOUT), ((2, 2), []), ((3, 1), [])]
+)
+def test_a_pods_gpus_are_on_one_node(project, sizes, expected):
+    assert faults(project, services(*(f"platform: v100, resources: {{gpu: {n}}}" for n in sizes))) == expected
+
+
+@given(st.lists(st.integers(1, 8), max_size=7))
+def test_the_bound_on_nodes_is_never_beaten(sizes):
+    def fewest(left, nodes):
+        if not left:
+            return len(nodes)
+        size, *rest = left
+        into = [[*nodes[:n], used + size, *nodes[n + 1 :]] for n, used in enumerate(nodes) if used + size <= 8]
+        return min(fewest(rest, each) for each in (*into, [*nodes, size]))
+
+    assert -(-sum(sizes) // 8) <= least_nodes(Counter(sizes), 8) <= fewest(sizes, [])
+
+
+def test_services_with_a_choice_of_platforms_add_up(project):
+    either, only = (f"platform: {where}, resources: {{gpu: 1}}, replicas: %d" for where in ("[v100, a100]", "v100"))
+    [finding] = serious(project, services(either % 7, either % 7, only % 3))
+    assert (
+        finding.message == "the services on v100 and a100 need 17 GPUs at their least replicas, but their nodes have 16"
+    )
+    assert faults(project, services(either % 7, either % 7, only % 2)) == []
+
+
+def test_a_service_that_is_too_much_alone_is_the_one_finding(project):
+    each = "platform: v100, resources: {gpu: 1}, replicas: %d"
+    assert faults(project, services(each % 9, each % 1)) == TOO_MANY
+
+
+def test_a_deployment_counts_against_the_platform_that_it_selects(project):
+    pod = "{nodeSelector: {t4: 'yes'}, tolerations: [operator: Exists]}"
+    work = job("{nvidia.com/gpu: 1}", kind="Deployment", pod=pod, spec="{replicas: 5}")
+    assert faults(project, T4, work) == ["warning capacity/too-many-replicas"]
+
+
+def test_the_help_for_a_rollout_asks_for_enough_nodes(project):
+    text = "platforms: {v100: {nodes: %d}}\n" + service("platform: v100, resources: {gpu: 1}, replicas: 7")
+    [finding] = serious(project, text % 2)
+    assert finding.help.startswith("add 2 nodes to v100")
+    assert (faults(project, text % 3), faults(project, text % 4)) == (ROLLOUT, [])
+
+
+@pytest.mark.parametrize(("quota", "queue", "warned"), [(8, "", True), (7, "", False), (8, ", queue: q", False)])
+def test_services_outside_queues_leave_less_for_quota(project, quota, queue, warned):
+    text = f"queues: {{q: {{namespaces: [team], quota: {{v100: {{gpu: {quota}}}}}}}}}\n"
+    text += service(f"platform: v100, resources: {{gpu: 1}}{queue}")
+    assert faults(project, text) == ["warning quota/above-capacity"] * warned
+
+
+@pytest.mark.parametrize(
+    ("topology", "cpus", "count", "level", "expected"),
+    [
+        ("node", 16, 3, "", TOO_MANY),
+        ("node", 15, 4, "", []),
+        ("none", 16, 3, "", []),  # they are admitted, and take turns
+        ("node", 16, 2, "required", TOO_MANY),
+        ("node", 15, 2, "required", []),
+        ("node", 16, 2, "preferred", []),
+    ],
+)
+def test_with_a_topology_the_nodes_must_hold_a_whole_job(project, topology, cpus, count, level, expected):
+    text = f"platforms: {{v100: {{topology: {topology}}}}}\n"
+    text += "queues: {q: {namespaces: [team], quota: {v100: {gpu: 8}}}}"
+    work = job(f"{{cpu: {cpus}}}", queue="q", spec=f"{{parallelism: {count}}}")
+    if level:
+        asked = {f"kueue.x-k8s.io/podset-{level}-topology": "kubernetes.io/hostname"}
+        work["spec"]["template"]["metadata"]["annotations"] = asked
+    assert faults(project, text, work) == expected
+
+
+def test_gpus_under_their_full_name_can_fragment(project):
+    text = "platforms: {v100: {node: {gpu: null, amd.com/gpu: 4}}}\n"
+    text += "queues: {q: {quota: {v100: {amd.com/gpu: 4}}, preemption: {withinClusterQueue: LowerPriority}}}"
+    assert faults(project, text) == ["warning capacity/gpus-can-fragment"]
+
+
+@pytest.mark.parametrize("verb", ["borrow", "lend"])
+@pytest.mark.parametrize(("limit", "warned"), [("none", True), ("{v100: {gpu: 0}}", False), ("unlimited", False)])
+def test_a_cohorts_limit_holds_only_for_platforms_that_it_lists(project, verb, limit, warned):
+    text = f"cohorts: {{root: {{}}, c: {{parent: root, {verb}: {limit}}}}}\n"
+    done = build(project, text + "queues: {q: {cohort: c, quota: {v100: {gpu: 4}}}}")
+    assert [(each.code, each.location.path) for each in done.findings if each.severity != "note"] == [
+        ("kueue/no-effect", f"cohorts.c.{verb}")
+    ] * warned

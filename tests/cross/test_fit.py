@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from tests.cross.scenes import build, service
+from tests.cross.scenes import T4, build, job, service
 
 QUEUE = "queues: {q: {namespaces: [team], quota: {v100: {gpu: 4}}}}\n"
 
@@ -75,3 +75,10 @@ def test_a_terminal_without_unicode_gets_ascii(project):
         [sys.executable, "-m", "kgen", "fit", "demo"], env=environment, capture_output=True, check=True
     )
     assert b"%" * 16 + b"." * 16 in done.stdout
+
+
+def test_a_deployment_is_counted_on_the_platform_that_it_selects(project):
+    pod = "{nodeSelector: {t4: 'yes'}, tolerations: [operator: Exists]}"
+    build(project, T4, job("{nvidia.com/gpu: 1}", kind="Deployment", pod=pod, spec="{replicas: 3}"))
+    gpus = platform(project, "t4")["resources"]["nvidia.com/gpu"]
+    assert (gpus["services"], gpus["free"]) == ("3", "1")

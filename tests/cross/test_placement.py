@@ -5,10 +5,11 @@ import pytest
 from kgen.checking.placement import landing
 from kgen.checking.placement.pools import Pool
 from kgen.rendering.placement import REQUIRED
-from tests.cross.scenes import build, faults, found, job, service
+from tests.cross.scenes import T4, build, faults, found, job, serious, service
 
 EXCEEDS = ["error placement/pod-exceeds-node"]
 NOWHERE = ["warning placement/fits-no-platform"]
+QUEUE = "queues: {q: {namespaces: [team], quota: {cpu: {cpu: 4}}}}\n"
 
 
 def affinity(*terms):
@@ -145,3 +146,88 @@ def test_pods_that_no_node_tells_apart_are_tried_on_each_platform_once(project, 
     services = ", ".join(each % (size, size) for size in range(1, 60))
     assert faults(project, f"inferenceServices: {{{services}}}") == NOWHERE  # only 59Gi is too much for cpu
     assert sorted(tried) == sorted(["cpu", "v100", "a100", "power"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("defaults", "code"),
+    [
+        ("platform: cpu, resources: {memory: 59Gi}", "placement/pod-exceeds-node"),
+        ("platform: cpu, queue: none", "queue/not-in-namespace"),
+        ("platform: cpu, queue: q, priority: none", "queue/unknown-priority"),
+        ("platform: cpu, queue: q, resources: {cpu: 5}", "quota/never-admitted"),
+        ("platform: v100, queue: q, resources: {cpu: 1}", "queue/lacks-platform"),
+        ("platform: power", "image/lacks-architecture"),
+    ],
+)
+def test_a_mistake_in_defaults_is_one_finding(project, defaults, code):
+    text = "images: {s: {ref: 'r.example/s:1', arch: amd64}}\n" + QUEUE
+    steps = ", ".join(f"{name}: {{command: [s]}}" for name in "abc")
+    text += f"pipelines: {{p: {{defaults: {{image: s, {defaults}}}, steps: {{{steps}}}}}}}"
+    [finding] = found(project, text)
+    assert (finding.code, finding.location.path.split(".")[2]) == (code, "defaults")
+    assert finding.message.endswith("the same goes for 2 more steps")
+
+
+def test_steps_with_mistakes_of_their_own_are_each_reported(project):
+    step = "{image: 'r.example/s:1', command: [s], platform: cpu, resources: {cpu: 16}}"
+    assert faults(project, f"pipelines: {{p: {{steps: {{a: {step}, b: {step}}}}}}}") == EXCEEDS * 2
+
+
+def test_the_help_offers_no_platform_that_the_queue_lacks(project):
+    [finding] = serious(project, QUEUE + service("platform: cpu, queue: q, resources: {gpu: 1}"))
+    assert finding.help == "remove the request, or add gpu to the platform's `node` if its nodes have it"
+
+
+def test_the_amount_in_the_help_leaves_room_for_the_other_containers(project):
+    side = "patch: {spec: {predictor: {containers: [{name: log, image: 'a:1', resources: {limits: {cpu: 2}}}]}}}, mode:"
+    text = service("platform: cpu, resources: {cpu: %s}").replace("mode:", side)
+    [finding] = serious(project, text % 14)
+    assert finding.help.startswith("ask for 12975m or less")
+    assert faults(project, text % "12975m") == []
+
+
+@pytest.mark.parametrize(("mode", "most"), [("standard", 14900), ("knative", 14875)])
+@pytest.mark.parametrize("fields", ["logger: {mode: all}", "batcher: {}", "logger: {}, batcher: {}"])
+def test_kserves_agent_takes_room(project, mode, most, fields):
+    patch = f"patch: {{spec: {{predictor: {{{fields}}}}}}}, mode:"
+    text = service("platform: cpu, resources: {cpu: %dm}", mode).replace("mode:", patch)
+    assert faults(project, text % most) == []
+    assert faults(project, text % (most + 1)) == EXCEEDS
+
+
+@pytest.mark.parametrize(
+    ("key", "amount", "code"),
+    [("memory", "110m", "too-few-bytes"), ("disk", "200", "too-few-bytes"), ("gpu", "0.5", "fractional-resource")],
+)
+def test_a_slip_in_a_nodes_size_is_blamed_on_the_node(project, key, amount, code):
+    text = f"platforms: {{v100: {{node: {{{key}: {amount}}}}}}}\n"
+    done = build(project, text + service("platform: v100, resources: {gpu: 1, disk: 1Gi}"))
+    assert [(each.code, each.location.path) for each in done.findings if each.severity != "note"] == [
+        (f"kubernetes/{code}", f"platforms.v100.node.{key}")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("requests", "pod", "help"),
+    [
+        ("{cpu: 1}", "nodeSelector: {t4: 'yes'}", "add a toleration for t4:NoSchedule"),
+        ("{nvidia.com/gpu: 1}", "nodeSelector: {pool: v100}", "add a toleration for gpu=yes:NoSchedule"),
+        ("{cpu: 9}", "nodeSelector: {t4: 'yes'}, tolerations: [operator: Exists]", "select the nodes of cpu"),
+        ("{cpu: 1}", "nodeSelector: {pool: cpus}", "correct the condition"),
+        ("{cpu: 8}", "nodeSelector: {t4: 'yes'}, tolerations: [operator: Exists]", None),
+        ("{cpu: 1}", affinity("{key: t4, operator: In, values: ['yes']}", "{key: zone, operator: Exists}"), None),
+    ],
+)
+def test_a_manifest_is_held_to_the_platform_that_it_selects(project, requests, pod, help):
+    """The other platforms do not state the label t4, which is no reason to think that they have it."""
+    findings = serious(project, T4, job(requests, pod=f"{{{pod}}}"))
+    assert [(each.code, each.help[: len(help or "")]) for each in findings] == [
+        ("placement/fits-no-platform", help)
+    ] * bool(help)
+
+
+@pytest.mark.parametrize("platform", ["cpu", "[cpu, v100]"])
+def test_the_labels_of_another_platform_are_a_warning(project, platform):
+    text = service(f"platform: {platform}, nodeSelector: {{t4: 'yes'}}")
+    assert faults(project, T4 + text) == ["warning placement/selector-contradicts-platform"]
+    assert faults(project, T4.replace("{t4: {", "{cpu: {labels: {t4: 'yes'}}, t4: {") + text) == []

@@ -157,6 +157,13 @@ def test_service(mode, changes, expected):
         ("0.17", f"{M} env = [{{name: PYTHONPATH}}]", ""),
         ("0.18", f"{M} env = [{{name: PYTHONPATH}}]", "kserve/forbidden-env"),
         ("0.19", CANARY, "kserve/unknown-field"),
+        ("0.19", f"{M} storageUri = oci+native://a", "warning kserve/unknown-uri-scheme"),
+        ("0.20", f"{M} storageUri = oci+native://a", ""),
+        ("0.20", f"{M} storageUri = oci+fetch://a", "warning kserve/unknown-uri-scheme"),
+        ("0.21", f"{M} storageUri = oci+fetch://a", ""),
+        ("0.19", f"{MODE} = Standard; {PLURAL} = [uri: oci+fetch://a]", "warning kserve/unknown-uri-scheme"),
+        ("0.20", f"{MODE} = Standard; {PLURAL} = [uri: oci+fetch://a]", ""),
+        ("0.20", f"{MODE} = Standard; {PLURAL} = [uri: oci+modelcar://a]", ""),
         ("0.30", f"{P} novelty = 1", "warning kserve/unknown-field"),
     ],
 )
@@ -247,6 +254,24 @@ def test_shipped_runtimes_are_upstreams():
     installed = [Object(yaml.safe_load(file.read_text()), {}) for file in files if "openvino" not in file.name]
     theirs = {runtime.name: facts(runtime) for runtime in Runtimes(installed).visible("") if runtime.obj}
     assert {runtime.name: facts(runtime) for runtime in SHIPPED} == theirs
+
+
+def test_a_fetched_image_among_several_uris_needs_what_any_image_does():
+    fetched, plain = (problems(service(f"{PLURAL} = [uri: {scheme}://a]")) for scheme in ("oci+fetch", "oci"))
+    assert [each.message for each in fetched] == [each.message for each in plain] != []
+
+
+def test_kfservings_group_is_not_passed_in_silence():
+    body = seeds.service() | {"apiVersion": "serving.kubeflow.org/v1beta1"}
+    assert verdict(problems(body)) == "warning kserve/api-not-served"
+
+
+def test_a_long_name_is_one_finding_whose_help_suits_every_component():
+    others = "; ".join(f"spec {name} containers = [image: 'a:1']" for name in ("transformer", "explainer"))
+    body = service(f"metadata namespace = team; {others}", "Standard")
+    [found] = problems(changed(body, f"metadata name = {'a' * 50}"))
+    assert found.help == "shorten the service's name by 4"
+    assert problems(changed(body, f"metadata name = {'a' * 46}")) == []
 
 
 def test_an_old_api_version_is_one_finding():

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.rules import seeds
@@ -193,3 +195,31 @@ def test_a_step_is_checked_as_any_pod(project):
         """,
     )
     assert (found.location.path, found.help) == ("pipelines.train.steps.fit.resources.memory", "did you mean 512Mi?")
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"), [("resources: {disk: 512m}", "resources.disk"), ("sharedMemory: 512m", "sharedMemory")]
+)
+def test_a_steps_volumes_have_sizes_that_can_be_meant(project, fields, path):
+    step = "{image: 'fit:1', command: [fit]}"
+    text = f"pipelines: {{p: {{defaults: {{{fields}}}, steps: {{a: {step}, b: {step}}}}}}}"
+    (found,) = findings(project, text)
+    assert (found.location.path, found.help) == (f"pipelines.p.defaults.{path}", "did you mean 512Mi?")
+    assert findings(project, text.replace("512m", "512Mi")) == []
+
+
+@pytest.mark.parametrize(("key", "help"), [("Labels", "write labels"), ("lables", "did you mean labels?")])
+def test_a_slip_in_metadata_is_one_error_in_a_patch_and_in_a_manifest(project, cluster, key, help):
+    body = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a", key: {"b": "c"}}}
+    strictly = {"dryRun": "All", "fieldValidation": "Strict"}
+    assert key in cluster.client.post("/api/v1/namespaces", params=strictly, json=body).json()["message"]
+    project.write("plain.json", json.dumps(body))
+    project.env(f"namespaces: {{a: {{patch: {{metadata: {{{key}: {{b: c}}}}}}}}}}")
+    for target, path in (("plain.json", "metadata"), ("demo", "namespaces.a.patch.metadata")):
+        found = [(each["path"], each["help"]) for each in project.findings(target) if each["severity"] == "error"]
+        assert found == [(f"{path}.{key}", help)]
+
+
+def test_another_programs_file_may_have_any_metadata(project):
+    project.write("plain.yaml", "{apiVersion: backstage.io/v1alpha1, kind: Component, metadata: {name: a, title: A}}")
+    assert [each for each in project.findings("plain.yaml") if each["severity"] != "note"] == []

@@ -15,6 +15,7 @@ from kgen.pods.pod import Amounts
 TOPOLOGY_REQUESTS = tuple(
     f"{GROUP}/podset-{kind}-topology" for kind in ("required", "preferred", "slice-required", "unconstrained")
 )
+REQUIRED_TOPOLOGY = TOPOLOGY_REQUESTS[0]
 ANY_LEVEL = "*"
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from kgen.checking.placement.cohorts import Holder, Slot
 from kgen.checking.placement.outlook import Outlook, Planner
-from kgen.checking.placement.pools import Pool
-from kgen.checking.placement.queues import ClusterQueue, Queues
+from kgen.checking.placement.packing import least_nodes
+from kgen.checking.placement.pools import ONE, Pool
+from kgen.checking.placement.queues import ClusterQueue, Flavor, Queues
 from kgen.checking.placement.selectors import clash, label_selector
 from kgen.checking.scene import Scene
 from kgen.names import HOSTNAME_LABEL, is_extended_resource
@@ -22,6 +24,7 @@ from kgen.rendering.placement import REQUIRED
 K = TypeVar("K")
 
 _LASTING = ("Deployment", "StatefulSet", "ReplicaSet")
+_MOST_PODS = 2**31 - 1  # a count of replicas is an int32
 
 
 def is_lasting(pod: Pod) -> bool:
@@ -43,8 +46,19 @@ def _is_plain_by_node(term: dict[str, object]) -> bool:
     return text(term, "topologyKey") == HOSTNAME_LABEL and term.keys() == {"topologyKey", "labelSelector"}
 
 
+class Shortage(NamedTuple):
+    """Services that need more than the pools that they can run on."""
+
+    pools: tuple[Pool, ...]
+    resource: str
+    needed: Quantity
+    capacity: Quantity
+    tenants: int
+    nodes: int = 0  # the least that they need, where the sum fits and the sizes do not
+
+
 class Load:
-    """For `scene.derived`. A pod that has a choice of pools or flavors is counted against none of them."""
+    """For `scene.derived`. A pod that has a choice of pools or flavors is counted against no single one of them."""
 
     def __init__(self, scene: Scene) -> None:
         planner = scene.derived(Planner)
@@ -53,16 +67,20 @@ class Load:
             if (seen := planner.outlook(pod)).taking:
                 self.pods.setdefault(seen, []).append(pod)
         self.on_pool: dict[Pool, Amounts] = {}
+        self.outside_queues: dict[Pool, Amounts] = {}  # the part of that which no quota stands for
+        self._with_choice: dict[tuple[Pool, ...], Amounts] = {}
+        self._devices: dict[tuple[Pool, str], Counter[int]] = {}  # pods, by how much they ask for
         self.in_queue: dict[ClusterQueue, dict[Slot, Quantity]] = {}
-        self.tenants: Counter[Pool | ClusterQueue] = Counter()  # how many components hold some of each
+        self.tenants: Counter[tuple[Pool, ...] | ClusterQueue] = Counter()  # how many components hold some of each
         for seen, pods in self.pods.items():
             self._count(seen, [pod.replicas[0] for pod in pods if pod.replicas[0] > 0])
-        self.overfull = {  # each with a resource that it is short of
-            pool: name
-            for pool, held in self.on_pool.items()
-            for name in sorted(held, key=is_extended_resource)
-            if (capacity := pool.capacity(name)) is not None and held[name] > capacity
-        }
+        self._held = {(pool,): held for pool, held in self.on_pool.items()} | self._with_choice
+        self.shortages: list[Shortage] = []
+        self.overfull: set[Pool] = set()
+        for pools in sorted(self._held, key=len):
+            if self.overfull.isdisjoint(pools) and (shortage := self._shortage(pools)):
+                self.shortages.append(shortage)
+                self.overfull.update(pools)
         self.overdrawn = {
             queue: slot
             for queue, held in self.in_queue.items()
@@ -71,13 +89,50 @@ class Load:
         }
 
     def _count(self, seen: Outlook, replicas: list[int]) -> None:
-        if len(seen.taking) == 1:
-            _add(self.on_pool.setdefault(seen.taking[0], {}), seen.requests, sum(replicas))
-            self.tenants[seen.taking[0]] += len(replicas)
+        self.tenants[seen.homes] += len(replicas)
+        if len(seen.homes) == 1:
+            pool = seen.homes[0]
+            _add(self.on_pool.setdefault(pool, {}), seen.requests, sum(replicas))
+            if not seen.admission:
+                _add(self.outside_queues.setdefault(pool, {}), seen.requests, sum(replicas))
+            for name, amount in seen.requests.items():
+                if name in pool.node and is_extended_resource(name) and amount > ZERO:
+                    self._devices.setdefault((pool, name), Counter())[amount.nanos] += sum(replicas)
+        else:
+            _add(self._with_choice.setdefault(seen.homes, {}), seen.requests, sum(replicas))
         if queue := seen.route.queue:
             certain = {slot: n for options in charges(seen) if len(options) == 1 for slot, n in options[0].items()}
             _add(self.in_queue.setdefault(queue, {}), certain, sum(replicas))
             self.tenants[queue] += len(replicas) if certain else 0
+
+    def _shortage(self, pools: tuple[Pool, ...]) -> Shortage | None:
+        """Of the services that can run nowhere else."""
+        inside = list(filter(frozenset(pools).issuperset, self._held)) if len(pools) > 1 else [pools]
+        needed: Amounts = {}
+        for each in inside:
+            _add(needed, self._held[each], 1)
+        for name in sorted(needed, key=is_extended_resource, reverse=True):
+            sizes = [size for pool in pools if (size := pool.capacity(name)) is not None]
+            if len(sizes) < len(pools):
+                continue
+            found = Shortage(pools, name, needed[name], sum(sizes, ZERO), sum(self.tenants[each] for each in inside))
+            if found.needed > found.capacity:
+                return found
+            if len(pools) == 1 and (pods := self._devices.get((pools[0], name))):
+                nodes = least_nodes(pods, pools[0].node[name].nanos)
+                if nodes > (pools[0].most or 0):
+                    return found._replace(nodes=nodes)
+        return None
+
+    def _places_for_devices(self, pool: Pool, name: str, size: Quantity, most: int) -> int:
+        """How many more pods of this size the nodes' gaps can take, up to `most`."""
+        pods, room = self._devices[pool, name], pool.node[name].nanos
+
+        def overflows(more: int) -> bool:
+            return least_nodes({**pods, size.nanos: pods[size.nanos] + more}, room) > (pool.most or 0)
+
+        most = min(most, _MOST_PODS)
+        return bisect_left(range(1, most + 1), True, key=overflows) if overflows(most) else most
 
     def spare_places(self, seen: Outlook, enough: int) -> int | None:
         """How many more such pods its pools can have room for, at best. Below zero when one is overfull."""
@@ -85,11 +140,15 @@ class Load:
         def spare(pool: Pool) -> int | None:
             held = self.on_pool.get(pool, {})
             left = {name: size - held.get(name, ZERO) for name in seen.requests if (size := pool.capacity(name))}
-            return _times(seen.requests, left)
+            count = _times(seen.requests, left)
+            for name in left:
+                if count and (pool, name) in self._devices and seen.requests[name] > ONE:
+                    count = self._places_for_devices(pool, name, seen.requests[name], min(count, enough))
+            return count
 
-        if self.overfull and not self.overfull.keys().isdisjoint(seen.taking):
+        if self.overfull and not self.overfull.isdisjoint(seen.homes):
             return -1
-        return _total(map(spare, seen.taking), enough)
+        return _total(map(spare, seen.homes), enough)
 
     def spare_quota(self, seen: Outlook) -> int | None:
         """The same for its queue."""
@@ -130,7 +189,25 @@ def places(seen: Outlook, enough: int, *, one_to_a_node: bool = False) -> int | 
         each = 1 if one_to_a_node else pool.per_node(seen.requests)
         return None if each is None or pool.most is None else each * pool.most
 
-    return _total(map(count, seen.taking), enough)
+    return _total(map(count, seen.homes), enough)
+
+
+def places_by_topology(seen: Outlook, *, one_node: bool) -> int | None:
+    """The most such pods that any one flavor holds. None unless Kueue counts each of them node by node, as kgen can."""
+
+    def count(flavor: Flavor, led: list[Pool]) -> int | None:
+        if flavor.pool not in led or flavor.levels[-1:] != [HOSTNAME_LABEL]:
+            return None
+        counts = []
+        for pool in led:
+            each, nodes = pool.per_node(seen.requests), 1 if one_node else pool.most
+            if not each or not nodes:
+                return None
+            counts.append(each * nodes)
+        return max(counts) if one_node else sum(counts)
+
+    by_group = [[count(flavor, led) for flavor, led in lead.items() if led] for lead in seen.leads]
+    return min((max(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
 
 
 def admissible(seen: Outlook, used: dict[Slot, Quantity]) -> int | None:

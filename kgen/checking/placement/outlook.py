@@ -9,7 +9,7 @@ from kgen.checking.placement.admission import Admission, admission, topology_req
 from kgen.checking.placement.installation import gang_size
 from kgen.checking.placement.pools import Pool, pools
 from kgen.checking.placement.queues import Flavor, Queues, Route
-from kgen.checking.placement.selectors import Constraints, Toleration
+from kgen.checking.placement.selectors import Constraints, Toleration, clash
 from kgen.checking.placement.sites import Sites, Sizes
 from kgen.checking.scene import Scene
 from kgen.model.platforms import Platform
@@ -22,6 +22,7 @@ _ANY_TAINT = (Toleration("", "Exists", "", ""),)
 class Outlook:
     def __init__(self, pod: Pod, route: Route, planner: Planner) -> None:
         self.route = route
+        self._planner = planner
         self.requests = pod.requests
         self.pinned = bool(pod.platforms)
         self.constraints = own = Constraints.of(pod.spec)
@@ -60,6 +61,31 @@ class Outlook:
             return tuple(self.taking)
         return tuple(filter(self._sites.proven.__contains__, self.taking)) or tuple(self.taking)
 
+    @property
+    def named(self) -> tuple[Pool, ...]:
+        """The pools that its selector singles out by their labels, as `platform` would."""
+        return self._planner.named(self.constraints)
+
+    @cached_property
+    def homes(self) -> tuple[Pool, ...]:
+        """Of the pools that take it, those whose room it can count on."""
+        named = () if self.pinned else self.named
+        return tuple(filter(named.__contains__, self.taking)) or tuple(self.taking)
+
+    @cached_property
+    def missed(self) -> tuple[Pool, ...]:
+        """The pools that its selector singles out, where only nodes with labels that nobody stated could take it."""
+        if not self.fitting or self._sites.proven:
+            return ()
+        if self.pinned:  # its selector has its own platform's labels too
+            stated = [pool.labels.items() for pool in self.fitting]
+            return tuple(pool for pool in self.named if not any(pool.platform.labels.items() <= it for it in stated))
+        return () if any(pool in self.fitting for pool in self.named) else self.named
+
+    def may_move_to(self, pool: Pool) -> bool:
+        """Whether its queue, if that is known, has quota there."""
+        return not self.admission or any(flavor.pool is pool for flavor in self.admission.queue.flavors)
+
 
 class Planner:
     """For `scene.derived`."""
@@ -74,6 +100,7 @@ class Planner:
         self._by_signature: dict[Hashable, Outlook] = {}
         self._sizes = Sizes(self.pools.values())
         self._sites: dict[Hashable, Sites] = {}
+        self._named: dict[Constraints, tuple[Pool, ...]] = {}
 
     def outlook(self, pod: Pod) -> Outlook:
         if (found := self._by_pod.get(pod)) is None:
@@ -94,6 +121,16 @@ class Planner:
         for pod in self._pods:
             groups.setdefault(self.outlook(pod), []).append(pod)
         return groups
+
+    def named(self, constraints: Constraints) -> tuple[Pool, ...]:
+        """None at all when a term of the affinity also lets the pod go elsewhere."""
+        if constraints not in self._named:
+            terms = [term for each in constraints.terms if not clash(term := constraints.selector + each, {})]
+            by_term = [[pool for pool in self.described if pool.is_named_by(term)] for term in terms]
+            marks = [pool.platform.labels.items() for named in by_term for pool in named] if all(by_term) else []
+            alike = (pool for pool in self.described if any(mark <= pool.labels.items() for mark in marks))
+            self._named[constraints] = tuple(pool for pool in alike if constraints.allow(pool.labels))
+        return self._named[constraints]
 
     def sites(self, pod: Pod, asked: list[Pool], constraints: Constraints) -> Sites:
         key = (pod.platforms, constraints, self._sizes.grade(pod.requests))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from kgen import names
 from kgen.pods import Pod
+from kgen.pods.kserve import QUEUE_PROXY
 from kgen.quantity import Quantity
 
 _UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20))
@@ -32,6 +33,8 @@ def amount_of(amount: Quantity, resource: str) -> str:
 
 def asks_for(pod: Pod, resource: str) -> str:
     """`the predictor asks for 30.025 CPUs with Knative's 25m sidecar`."""
-    sidecar = pod.sidecars.get(resource)
-    aside = f" with Knative's {sidecar} sidecar" if sidecar else ""
+    aside = ""
+    if sidecar := pod.sidecars.get(resource):
+        is_proxy = pod.sidecars == QUEUE_PROXY
+        aside = f" with Knative's {sidecar} sidecar" if is_proxy else f" with {sidecar} for injected sidecars"
     return f"{pod.what} asks for {amount_of(pod.requests[resource], resource)}{aside}"

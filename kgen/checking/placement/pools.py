@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from kgen import names
-from kgen.checking.placement.selectors import Constraints, Taint
+from kgen.checking.placement.selectors import Constraints, Taint, Term, clash
 from kgen.checking.scene import Scene
 from kgen.findings import KeyPath
 from kgen.model.platforms import Platform
@@ -65,6 +65,12 @@ class Pool:
             return Refusal("taint", str(taint))
         short = [name for name, amount in requests.items() if (room := self.room(name)) is not None and amount > room]
         return Refusal("size", max(short, key=names.is_extended_resource)) if short else None
+
+    def is_named_by(self, term: Term) -> bool:
+        """Whether the term asks for each of the labels that set this platform apart, and the platform meets it."""
+        own = self.platform.labels
+        listed = {each.key for each in term if each.operator == "In"}
+        return bool(own) and own.keys() <= listed and not clash(term, self.labels)
 
     def at(self, *path: str | int) -> KeyPath:
         return ("platforms", self.key, *path)

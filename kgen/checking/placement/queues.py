@@ -129,10 +129,10 @@ class Queues:
                 pool = flavor.pool
                 if flavor.topology or pool is None or pool.least != pool.most or (pool.most or 0) < 2:
                     continue
-                slot = (flavor.name, pool.platform.gpu_resource)
-                amounts = (pool.room(slot[1]) or ONE, queue.potential(slot))
-                if slot in queue.rows and all(amount is None or amount > ONE for amount in amounts):
-                    found.setdefault(pool, queue)
+                gpus = (name for name in pool.node if name == pool.platform.gpu_resource or name.endswith("/gpu"))
+                for slot in ((flavor.name, name) for name in gpus if pool.node[name] > ONE):
+                    if slot in queue.rows and ((most := queue.potential(slot)) is None or most > ONE):
+                        found.setdefault(pool, queue)
         return found
 
     def _route(self, name: str, namespace: str) -> Route:

@@ -95,6 +95,11 @@ class Constraints(NamedTuple):
             for term in self.terms
         )
 
+    @property
+    def keys(self) -> frozenset[str]:
+        """The labels that it has a condition on."""
+        return frozenset(each.key for term in self.terms for each in self.selector + term)
+
     def tolerating(self, more: Iterable[Toleration]) -> Constraints:
         return Constraints(self.selector, self.terms, tuple(dict.fromkeys((*self.tolerations, *more))))
 

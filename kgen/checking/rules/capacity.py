@@ -3,23 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
-from kgen.checking.placement.load import Load, admissible, is_one_to_a_node, places, promises
-from kgen.checking.placement.outlook import Outlook
-from kgen.checking.placement.phrases import amount_of, figure
-from kgen.checking.placement.pools import pools
+from kgen.checking.placement.admission import REQUIRED_TOPOLOGY
+from kgen.checking.placement.load import (
+    Load,
+    Shortage,
+    admissible,
+    is_lasting,
+    is_one_to_a_node,
+    places,
+    places_by_topology,
+    promises,
+)
+from kgen.checking.placement.outlook import Outlook, Planner
+from kgen.checking.placement.phrases import amount_of, figure, noun
+from kgen.checking.placement.pools import Pool, pools
 from kgen.checking.placement.queues import Queues
 from kgen.checking.placement.rollout import surge
 from kgen.checking.registry import for_scene
 from kgen.checking.scene import Scene
 from kgen.findings import Place, Problem, error, note, warning
+from kgen.names import HOSTNAME_LABEL
 from kgen.pods import Pod
+from kgen.pods.kserve import ComponentPod
+from kgen.pods.plain import WORKLOADS
 from kgen.words import counted, listing
 
 
 @for_scene
 def replicas_have_room(scene: Scene) -> Iterator[Problem]:
     load = scene.derived(Load)
+    explained: set[Pool] = set()  # one service alone is too much for them
     for seen, pods in load.pods.items():
         surges = {pod: surge(pod) for pod in pods}
         enough = max(1, *(pod.replicas[0] + extra for pod, extra in surges.items()))
@@ -31,26 +46,34 @@ def replicas_have_room(scene: Scene) -> Iterator[Problem]:
             if room == 0:
                 continue  # the platform has no nodes, which is reported for every kind of pod
             if room is not None and least > room:
+                explained.update(seen.homes)
                 yield _too_many(pod, seen, room, apart=room != on_nodes)
             elif in_quota is not None and least > in_quota:
                 yield _too_many_for_quota(pod, seen, in_quota)
             elif extra and (free := _least(room and room - least, spare_nodes)) is not None and free < extra:
-                yield _no_rollout(pod, extra, free, _where(seen), "add a node")
+                yield _no_rollout(pod, extra, free, _where(seen), _more_nodes(seen, extra - free))
             elif extra and (free := _least(in_quota and in_quota - least, spare_quota)) is not None and free < extra:
                 yield _no_rollout(pod, extra, free, f"the queue {_queue(seen)}", "raise the quota")
+    yield from (
+        _overcommitted(each) for each in load.shortages if each.tenants > 1 and explained.isdisjoint(each.pools)
+    )
 
 
 @for_scene
-def platforms_hold_their_services_together(scene: Scene) -> Iterator[Problem]:
-    load = scene.derived(Load)
-    for pool, resource in load.overfull.items():
-        if load.tenants[pool] > 1 and (capacity := pool.capacity(resource)):
-            message = (
-                f"the services on {pool.key} need {amount_of(load.on_pool[pool][resource], resource)} "
-                f"at their least replicas, but its nodes have {figure(capacity, resource)}"
-            )
-            help = "add nodes, or lower some minimum; `kgen fit` shows who holds what"
-            yield warning("capacity/overcommitted", pool.at("nodes"), message, help)
+def topology_has_room_for_whole_jobs(scene: Scene) -> Iterator[Problem]:
+    """With a topology, Kueue admits a Job only once it has a node of one flavor for each of its pods."""
+    planner = scene.derived(Planner)
+    for seen, pods in planner.alike.items() if planner.queues.installation.has_topology else ():
+        if not seen.taking or not seen.admission or (gang := seen.admission.gang) < 2:
+            continue
+        for pod in filterfalse(is_lasting, pods):
+            together = pod.annotations.get(REQUIRED_TOPOLOGY) == HOSTNAME_LABEL
+            if (room := places_by_topology(seen, one_node=together)) is not None and room < gang:
+                where = f"one node of {_where(seen)}" if together else _where(seen)
+                message = f"{pod.what} is admitted only with room for {gang} pods at once, but {where} takes {room}"
+                more = "require a wider level than the host" if together else "add nodes"
+                help = f"run {room} or fewer at once, ask for less, or {more}"
+                yield error("capacity/too-many-replicas", _at_replicas(pod), message, help)
 
 
 @for_scene
@@ -85,11 +108,24 @@ def _too_many(pod: Pod, seen: Outlook, room: int, *, apart: bool) -> Problem:
     message = f"{pod.what} needs at least {pod.replicas[0]} replicas, but {_where(seen)} has room for {room}{rule}"
     help, count = (
         f"lower the minimum to {room} or fewer, or add nodes",
-        ("the count of nodes is set", seen.taking[0].at("nodes")),
+        ("the count of nodes is set", seen.homes[0].at("nodes")),
     )
     if seen.pinned:
         return error("capacity/too-many-replicas", _at_replicas(pod), message, help, count)
     return warning("capacity/too-many-replicas", _at_replicas(pod), message, help, count)
+
+
+def _overcommitted(shortage: Shortage) -> Problem:
+    where, resource, needed, capacity, _, nodes = shortage
+    message = f"the services on {listing(pool.key for pool in where)} need "
+    if nodes:
+        message += f"{nodes} nodes at their least replicas, as a pod's {noun(resource)} must be on one node, "
+        message += f"but it has {where[0].most}"
+    else:
+        message += f"{amount_of(needed, resource)} at their least replicas, "
+        message += f"but {'its' if len(where) == 1 else 'their'} nodes have {figure(capacity, resource)}"
+    help = "add nodes, or lower some minimum; `kgen fit` shows who holds what"
+    return warning("capacity/overcommitted", where[0].at("nodes"), message, help)
 
 
 def _too_many_for_quota(pod: Pod, seen: Outlook, room: int) -> Problem:
@@ -104,8 +140,23 @@ def _no_rollout(pod: Pod, extra: int, free: int, where: str, more: str) -> Probl
         f"a rollout of {pod.what} would stall: {counted(extra, 'new pod')} must be ready before an old one stops, "
         f"and {where} has room for {f'{free} more' if free else 'no more'}"
     )
-    help = f"{more}, lower the minimum replicas, or roll out in place: mode: standard, with a maxUnavailable above 0"
+    in_place = "set strategy.rollingUpdate.maxUnavailable to 1"
+    if isinstance(pod, ComponentPod):
+        in_place = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
+        in_place = f"use mode: standard, and {in_place}" if pod.mode == "knative" else in_place
+    fewer = ", lower the minimum replicas" if pod.replicas[0] > 1 else ""
+    help = f"{more}{fewer}, or roll out in place: {in_place}"
     return warning("capacity/no-room-for-rollout", _at_replicas(pod), message, help)
+
+
+def _more_nodes(seen: Outlook, pods: int) -> str:
+    pool = seen.homes[0]
+    nodes = -(-pods // (pool.per_node(seen.requests) or pods))
+    return (
+        f"add {counted(nodes, 'node')} to {pool.key}"
+        if pool.least == pool.most
+        else f"raise {pool.key}'s nodes.max by {nodes}"
+    )
 
 
 def _least(alone: int | None, beside_others: int | None) -> int | None:
@@ -116,7 +167,7 @@ def _least(alone: int | None, beside_others: int | None) -> int | None:
 
 
 def _where(seen: Outlook) -> str:
-    return " with ".join(pool.key for pool in seen.taking) if len(seen.taking) < 3 else "the cluster"
+    return " with ".join(pool.key for pool in seen.homes) if len(seen.homes) < 3 else "the cluster"
 
 
 def _queue(seen: Outlook) -> str:
@@ -124,4 +175,6 @@ def _queue(seen: Outlook) -> str:
 
 
 def _at_replicas(pod: Pod) -> Place:
-    return pod.owner.at("spec", "replicas") if pod.role == "plain" and pod.owner else pod.at("spec", "minReplicas")
+    if pod.role == "plain" and pod.owner:
+        return pod.owner.at(*WORKLOADS[pod.owner.group, pod.owner.kind][1] or ())
+    return pod.at("spec", "minReplicas") if pod.role == "component" else pod.at()

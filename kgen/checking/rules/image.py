@@ -10,6 +10,7 @@ from kgen.checking.images import Known, known_architectures
 from kgen.checking.placement import Landing
 from kgen.checking.placement.landing import summary
 from kgen.checking.placement.outlook import Outlook, Planner
+from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.registry import for_scene
 from kgen.checking.scene import Scene
 from kgen.findings import KeyPath, Place, Problem, error, note, warning
@@ -18,6 +19,7 @@ from kgen.words import listing
 
 
 @for_scene
+@once_for_defaults
 def images_have_their_architectures(scene: Scene) -> Iterator[Problem]:
     planner = scene.derived(Planner)
     known_of, landing_of = cache(lambda image: known_architectures(image, scene)), cache(summary)
@@ -56,7 +58,7 @@ def _lacks(pod: Pod, seen: Outlook, where: Landing, image: str, known: Known, at
         f"but {image} is built for {listing(known.architectures) or 'no architecture of Linux'}"
     )
     suited = (pool for pool in planner.described if pool.labels.get(names.ARCH_LABEL) in known.architectures)
-    other = next((pool.key for pool in suited if pool.per_node(seen.requests) != 0), None)
+    other = next((pool.key for pool in suited if pool.per_node(seen.requests) != 0 and seen.may_move_to(pool)), None)
     help = f"build it for {listing(missing)}" + (f", or use the platform {other}" if other else "")
     declared = known.key is not None and not known.from_registry
     notes = [("its architectures are declared", ("images", str(known.key), "arch"))] if declared else []

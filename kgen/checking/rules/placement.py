@@ -9,32 +9,44 @@ from kgen import names
 from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.phrases import asks_for, figure
 from kgen.checking.placement.pools import Pool, Refusal
+from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.placement.selectors import Constraints, Requirement, clash
 from kgen.checking.registry import for_scene
+from kgen.checking.rules.kubernetes.resources import BYTES, is_tiny, too_few_bytes
 from kgen.checking.scene import Scene
 from kgen.findings import Place, Problem, error, warning
+from kgen.objects import mapping
 from kgen.pods import Pod
 from kgen.quantity import ZERO
 from kgen.words import listing
 
-_NEAREST_FIRST = ("size", "taint", "labels")
+
+@for_scene
+def nodes_have_sizes_that_can_be_meant(scene: Scene) -> Iterator[Problem]:
+    for pool in scene.derived(Planner).described:
+        yield from filter(None, (_slip(pool, resource) for resource in pool.node))
 
 
 @for_scene
+@once_for_defaults
 def some_node_takes_each_pod(scene: Scene) -> Iterator[Problem]:
     planner = scene.derived(Planner)
     alternative = cache(partial(_alternative, planner.described))
     for pod in scene.pods:
         seen = planner.outlook(pod)
-        if seen.fitting:
+        if seen.missed:
+            yield _other_platform(pod, seen) if seen.pinned else _fits_nowhere(pod, seen, alternative(seen))
+        elif seen.fitting:
             if seen.pinned and all(pool.most == 0 for pool in seen.fitting):
                 yield _no_nodes(pod, seen.fitting[0])
         elif not seen.constraints.allow({}):
             yield _impossible(pod, seen.constraints)
+        elif (nearest := _nearest(seen))[1].reason == "size" and _slip(nearest[0], nearest[1].subject):
+            continue  # the node's size has the finding
         elif not seen.pinned:
             yield _fits_nowhere(pod, seen, alternative(seen))
         else:
-            pool, refusal = _nearest(seen)
+            pool, refusal = nearest
             if refusal.reason == "size":
                 yield _too_large(pod, seen, pool, refusal.subject, alternative(seen))
             elif refusal.reason == "taint":
@@ -43,13 +55,27 @@ def some_node_takes_each_pod(scene: Scene) -> Iterator[Problem]:
                 yield _contradicts(pod, seen, pool, planner.described)
 
 
-def _nearest(seen: Outlook) -> tuple[Pool, Refusal]:
-    """The pool that comes closest to taking it."""
+def _slip(pool: Pool, resource: str) -> Problem | None:
+    room, at = pool.node.get(resource, ZERO), Place(pool.at_room(resource))
+    if resource in BYTES and is_tiny(room):
+        return too_few_bytes(room, at, resource)
+    if names.is_extended_resource(resource) and not room.whole:
+        message = f"a node has {pool.short_name(resource)} in whole numbers, and this is {float(room):.12g}"
+        return error("kubernetes/fractional-resource", at, message, "write what the node lists as allocatable")
+    return None
 
-    def distance(item: tuple[Pool, Refusal]) -> tuple[int, bool, float]:
+
+def _nearest(seen: Outlook) -> tuple[Pool, Refusal]:
+    """The pool that comes closest to taking it. With no `platform`, of those that have the labels that it speaks of."""
+    keys = frozenset() if seen.pinned else seen.constraints.keys
+
+    def distance(item: tuple[Pool, Refusal]) -> tuple[bool, int, int, bool, float]:
         pool, (reason, subject) = item
         share = float(pool.room(subject) or ZERO) / float(seen.requests[subject]) if reason == "size" else 0
-        return _NEAREST_FIRST.index(reason), not seen.constraints.prove(pool.labels), -share
+        has_room = reason == "taint" and pool.per_node(seen.requests) != 0
+        rank = {"size": 0 if share else 2, "taint": 1 if has_room else 3, "labels": 4}[reason]
+        is_named = not seen.pinned and pool in seen.named
+        return not is_named, len(keys - pool.labels.keys()), rank, not seen.constraints.prove(pool.labels), -share
 
     return min(((pool, refusal) for pool, refusal in seen.refusals.items() if refusal), key=distance)
 
@@ -64,7 +90,7 @@ def _alternative(pools: list[Pool], seen: Outlook) -> Pool | None:
         return pool.labels.get(names.ARCH_LABEL) not in arches, unused, pool.per_node(seen.requests) or 0
 
     roomy = (pool for pool in pools if pool.node and all(amount <= pool.node.get(name, ZERO) for name, amount in asked))
-    return min((pool for pool in roomy if pool.most != 0), key=size, default=None)
+    return min((pool for pool in roomy if pool.most != 0 and seen.may_move_to(pool)), key=size, default=None)
 
 
 def _too_large(pod: Pod, seen: Outlook, pool: Pool, resource: str, other: Pool | None) -> Problem:
@@ -74,8 +100,12 @@ def _too_large(pod: Pod, seen: Outlook, pool: Pool, resource: str, other: Pool |
         has = f"only {room}"
     rest = ", and its other platforms do not take it either" if len(seen.asked) > 1 else ""
     message = f"{asks_for(pod, resource)}, but a {pool.key} node has {has}{rest}"
-    most = room - pod.sidecars.get(resource, ZERO)
+    largest = pod.largest(resource)
+    own = largest.requests.get(resource, ZERO) if largest else ZERO
+    most = room - (pod.requests[resource] - own if own else pod.sidecars.get(resource, ZERO))
     ways = [f"ask for {most} or {'fewer' if names.is_extended_resource(resource) else 'less'}"] if most > ZERO else []
+    if not room:
+        ways.append("remove the request")
     if other and other not in seen.asked:
         ways.append(f"use the platform {other.key}, which has {figure(other.node[resource], resource)}")
     if not room:
@@ -107,6 +137,17 @@ def _contradicts(pod: Pod, seen: Outlook, pool: Pool, pools: list[Pool]) -> Prob
     return error("placement/selector-contradicts-platform", at, message, help, note)
 
 
+def _other_platform(pod: Pod, seen: Outlook) -> Problem:
+    """Its own platform does not state the label, so its nodes might have it too."""
+    pool, other = seen.fitting[0], seen.missed[0]
+    key, value = next(item for item in other.platform.labels.items() if item not in pool.labels.items())
+    message = f"{pod.what} runs on {pool.key}, but asks for nodes with {key}={value}, which marks {other.key}"
+    help = f"remove this condition, or if {pool.key} nodes have the label too, add it to their `labels`"
+    at = pod.at("spec", "nodeSelector", key) if key in mapping(pod.spec, "nodeSelector") else pod.at("spec", "affinity")
+    note = (f"{other.key} has it", other.at("labels", key))
+    return warning("placement/selector-contradicts-platform", at, message, help, note)
+
+
 def _impossible(pod: Pod, constraints: Constraints) -> Problem:
     """A `platform` is part of the selector, so this is also where an affinity that contradicts it ends up."""
     if not constraints.terms:
@@ -133,9 +174,14 @@ def _fits_nowhere(pod: Pod, seen: Outlook, other: Pool | None) -> Problem:
         wanted, at = _blame(pod, seen.constraints, pool.labels)
         why = f"{pod.what} asks for nodes with {wanted}"
         note = (f"{pool.key} has {wanted.key}={pool.labels.get(wanted.key)}", _at_label(pool, wanted.key))
-    if other is None:
+    is_manifest = pod.role == "plain" or bool(pod.owner and pod.owner.source)
+    if reason == "taint" and is_manifest and pool.per_node(seen.requests) != 0:
+        help = f"add a toleration for {subject}"
+    elif reason == "labels":
+        help = "correct the condition, or add the nodes that it is meant for under `platforms`"
+    elif other is None:
         help = "ask for less, or add the nodes that it is meant for under `platforms`"
-    elif pod.role == "plain" or (pod.owner and pod.owner.source):
+    elif is_manifest:
         help = f"select the nodes of {other.key}, which have room, and tolerate their taints"
     else:
         help = f"add platform: {other.key}, which has room"

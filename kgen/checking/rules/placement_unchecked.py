@@ -37,7 +37,7 @@ def unknown_facts_are_noted(scene: Scene) -> Iterator[Problem]:
         if all(missing.values()):
             for pool, resources in missing.items():
                 sizes.setdefault(pool, set()).update(resources)
-        if seen.taking and not any(seen.constraints.prove(pool.labels) for pool in seen.likely):
+        if seen.taking and not seen.missed and not any(seen.constraints.prove(pool.labels) for pool in seen.likely):
             for key in _unstated(seen, seen.taking[0]):
                 labels.setdefault(key, (pod, seen.taking[0]))
     yield from (_size_note(pool, resources) for pool, resources in sizes.items())

@@ -9,6 +9,7 @@ from kgen import names
 from kgen.checking.placement.installation import GROUP, integrations_for
 from kgen.checking.placement.outlook import Planner
 from kgen.checking.placement.queues import ClusterQueue, Queues, Route
+from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.placement.selectors import clash
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.kueue.workloads import is_queue_name
@@ -26,6 +27,7 @@ def at_queue(pod: Pod) -> Place:
 
 
 @for_scene
+@once_for_defaults
 def each_pod_reaches_its_queue(scene: Scene) -> Iterator[Problem]:
     planner = scene.derived(Planner)
     queues = planner.queues
@@ -151,6 +153,7 @@ def each_queue_admits_its_pods_namespace(scene: Scene) -> Iterator[Problem]:
 
 
 @for_scene
+@once_for_defaults
 def each_priority_has_an_effect(scene: Scene) -> Iterator[Problem]:
     planner = scene.derived(Planner)
     known = dict.fromkeys(obj.name for obj in scene.of_kind(GROUP, "WorkloadPriorityClass"))

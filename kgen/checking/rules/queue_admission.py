@@ -10,6 +10,7 @@ from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.phrases import amount_of, asks_for, figure
 from kgen.checking.placement.pools import Pool
 from kgen.checking.placement.queues import Flavor
+from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.queue import at_queue
 from kgen.checking.scene import Scene
@@ -23,6 +24,7 @@ Notes = list[tuple[str, At]]
 
 
 @for_scene
+@once_for_defaults
 def each_queue_can_admit_its_pods(scene: Scene) -> Iterator[Problem]:
     planner = scene.derived(Planner)
     for pod in scene.pods:
@@ -32,7 +34,7 @@ def each_queue_can_admit_its_pods(scene: Scene) -> Iterator[Problem]:
         route = seen.route
         captured = "a LocalQueue named default takes pods that name no queue"
         notes: Notes = [(captured, route.local.at())] if route.captured and route.local else []
-        if admission.uncovered:
+        if admission.uncovered and not _no_node_has(seen, admission.uncovered):
             yield _uncovered(pod, admission, notes, certain=bool(scene.rendered) or planner.queues.installation.known)
         if not seen.fitting and (seen.pinned or all(seen.leads)):
             continue  # the nodes are at fault, and have their finding
@@ -40,6 +42,13 @@ def each_queue_can_admit_its_pods(scene: Scene) -> Iterator[Problem]:
             yield _never_runs(pod, seen, admission, notes)
         elif problem := _may_stray(pod, seen, admission, notes):
             yield problem
+
+
+def _no_node_has(seen: Outlook, resources: tuple[str, ...]) -> bool:
+    """Then its platform has the finding, and more quota would not help."""
+    return seen.pinned and all(
+        name in seen.requests and pool.room(name) == ZERO for pool in seen.asked for name in resources
+    )
 
 
 def _uncovered(pod: Pod, admission: Admission, notes: Notes, *, certain: bool) -> Problem:

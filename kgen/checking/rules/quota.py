@@ -19,12 +19,14 @@ from kgen.words import counted, listing
 
 @for_scene
 def quota_is_backed_by_nodes(scene: Scene) -> Iterator[Problem]:
-    promised = scene.derived(promises)
+    promised, load = scene.derived(promises), scene.derived(Load)
     for pool in scene.derived(pools).values():
+        held = {} if pool in load.overfull else load.outside_queues.get(pool, {})  # else that is the finding
         over = [
             (name, total, capacity)
             for name, shares in promised.get(pool.flavor, {}).items()
-            if (capacity := pool.capacity(name)) is not None and (total := sum(shares.values(), ZERO)) > capacity
+            if (capacity := pool.capacity(name)) is not None
+            and (total := sum(shares.values(), ZERO)) + held.get(name, ZERO) > capacity
         ]
         if not over:
             continue
@@ -36,7 +38,12 @@ def quota_is_backed_by_nodes(scene: Scene) -> Iterator[Problem]:
         message = (
             f"{who} promised {amount_of(total, resource)} on {pool.key}, but its {nodes} {figure(capacity, resource)}"
         )
-        help = f"lower the quota by {figure(total - capacity, resource)}, or add nodes: pods admitted past that wait"
+        more = "add nodes" if pool.room(resource) else f"add {pool.short_name(resource)} to the platform's `node`"
+        if taken := held.get(resource, ZERO):
+            message += f", of which services outside queues hold {figure(taken, resource)}"
+            more = f"give those services a queue, or {more}"
+        excess = figure(total + taken - capacity, resource)
+        help = f"lower the quota by {excess}, or {more}: pods admitted past that wait"
         at = _at(largest, (pool.flavor, resource), "nominalQuota")
         yield warning("quota/above-capacity", at, message, help, ("the node's size is set", pool.at_room(resource)))
 
@@ -60,6 +67,31 @@ def someone_lends_what_is_borrowed(scene: Scene) -> Iterator[Problem]:
             )
             help = f"give another queue of the cohort quota on {title} that it lends, or remove this limit"
             yield warning("quota/nobody-lends", _at(holder, (flavor, resources[0]), "borrowingLimit"), message, help)
+
+
+@for_scene
+def cohorts_limit_all_that_is_below_them(scene: Scene) -> Iterator[Problem]:
+    """A Cohort has limits only for what it lists, and its queues may use other platforms."""
+    queues = scene.derived(Queues)
+    for key, written in scene.config.cohorts.items():
+        cohort = queues.cohorts.get(written.name or key)
+        if written.external or cohort is None or cohort.parent is None:
+            continue
+        listed = {flavor for flavor, _ in cohort.rows}
+        for verb, limits in (("borrow", written.borrow), ("lend", written.lend)):
+            unlisted = {
+                queues.flavors[flavor].title if flavor in queues.flavors else flavor: resource
+                for (flavor, resource), amount in reversed(cohort.subtree.items())
+                if flavor not in listed and (amount or verb == "borrow")
+            }
+            if limits is not None and unlisted:
+                title, resource = next(iter(unlisted.items()))
+                message = (
+                    f"{cohort.name} can {verb} without limit on {listing(unlisted)}: "
+                    "Kueue limits a cohort only on the platforms that it lists"
+                )
+                help = f"name each under {verb}, such as {title}: {{{resource}: 0}}"
+                yield warning("kueue/no-effect", ("cohorts", key, verb), message, help)
 
 
 @for_scene

@@ -11,7 +11,7 @@ from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
 from kgen.findings import Problem, error
 from kgen.objects import dig, entries, text
-from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod
+from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod, storage_scheme
 
 _SHARED = "kserve-provision-location"
 _READ_ONLY = ("secret", "configMap", "projected", "downwardAPI", "image")
@@ -36,7 +36,7 @@ def storage_mounts(pod: ComponentPod) -> Iterator[Mount]:
     """A volume is named after its path. Downloads share the folder above them all, and an image takes its parent."""
     downloads, images = {}, 0
     for index, storage in entries(pod.fields, "storageUris"):
-        scheme, path = text(storage, "uri").partition("://")[0], mount_path(storage)
+        scheme, path = storage_scheme(storage), mount_path(storage)
         if not is_mountable(path):
             continue
         if scheme == "oci":

@@ -11,7 +11,7 @@ from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import Object, dig, text
-from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
+from kgen.pods.kserve import COMPONENTS, GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
 from kgen.versions import SYSTEMS, Version, since
 from kgen.words import nearest
 
@@ -33,6 +33,13 @@ def api_version(obj: Object, scene: Scene) -> Iterator[Problem]:
         yield only_if(scene.config.cluster.kserve.version <= SYSTEMS["kserve"].newest, problem)
 
 
+@for_objects("serving.kubeflow.org", "InferenceService")
+def old_group(obj: Object, scene: Scene) -> Iterator[Problem]:
+    """KFServing, which became KServe, may still be installed beside it."""
+    message = f"KServe does not serve {obj.api_version}, which is KFServing's, and kgen checks no more of this service"
+    yield warning("kserve/api-not-served", obj.at("apiVersion"), message, f"use {API_VERSION}")
+
+
 @for_objects(GROUP, "InferenceService")
 def name(obj: Object, scene: Scene) -> Iterator[Problem]:
     written = obj.name
@@ -47,6 +54,8 @@ def child_names(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """Only the standard mode builds the host from KServe's own template. Knative's is often set to match."""
     is_short = len(pod.owner.name) + len(pod.namespace) <= 63 - len("-predictor-worker-") and "name" not in pod.fields
     if is_short or pod.mode == MODEL_MESH:
+        return
+    if len(pod.root) == 2 and "name" not in pod.fields and pod.component != _longest_component(pod.owner):
         return
     suffix = "predictor-worker" if pod.is_worker else pod.component
     child = "-".join(filter(None, (pod.owner.name, text(pod.fields, "name"), suffix)))
@@ -74,6 +83,11 @@ def mode(obj: Object, scene: Scene) -> Iterator[Problem]:
     else:
         message = f"KServe {version} does not know the mode {shown(written)}, and silently uses its default"
         yield error("kserve/unknown-mode", obj.at(*path), message, help)
+
+
+def _longest_component(service: Object) -> str:
+    """A name that is short enough for this one suits the others."""
+    return max((name for name in COMPONENTS if isinstance(dig(service.body, "spec", name), dict)), key=len)
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from kgen import names
 from kgen.checking.registry import for_pods
@@ -13,10 +14,14 @@ from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import entries, text
-from kgen.pods.kserve import GROUP, MODEL_MESH, ComponentPod
+from kgen.pods.kserve import GROUP, MODEL_MESH, OCI_MODES, ComponentPod
+from kgen.versions import SYSTEMS, Version, since
 from kgen.words import listing, nearest
 
-SCHEMES = ("gs", "s3", "pvc", "file", "http", "https", "hdfs", "webhdfs", "oci", "oci+native", "hf")
+_FIRST = ("gs", "s3", "pvc", "file", "http", "https", "hdfs", "webhdfs", "oci", "hf")
+# KServe's controller holds a single URI to this list; oci+fetch joined it after 0.20.
+SCHEMES = (*_FIRST, "oci+native")
+_BY_RELEASE = {(0, 15): _FIRST, (0, 20): SCHEMES, (0, 21): (*SCHEMES, "oci+fetch")}
 
 
 @for_pods("component")
@@ -75,23 +80,32 @@ def _single_uri(pod: ComponentPod) -> tuple[str, KeyPath] | None:
 
 def _uri(pod: ComponentPod, uri: str, path: KeyPath, scene: Scene) -> Iterator[Problem]:
     scheme, separator, rest = uri.partition("://")
+    version = scene.config.cluster.kserve.version
+    known = _schemes(version, plural=path[1] == "storageUris")
     if not separator:
-        if ":" in uri and (slip := uri.partition(":")[0]) in SCHEMES:
+        if ":" in uri and (slip := uri.partition(":")[0]) in known:
             message = f"KServe takes {shown(uri)} for a path in the container"
             yield warning("kserve/uri-is-a-path", pod.at(*path), message, f"start it with {slip}://")
-    elif scheme not in SCHEMES:
+    elif scheme not in known:
         if scheme not in scene.config.cluster.kserve.uri_schemes and not _has_container(uri, scene):
-            match = nearest(scheme, SCHEMES)
-            help = f"did you mean {match}://?" if match else f"use {listing(SCHEMES[:3])} or another of KServe's."
+            match = "oci" if scheme.startswith("oci+") else nearest(scheme, known)
+            help = f"did you mean {match}://?" if match else "use gs, s3, pvc or another of KServe's."
             help += (
                 f" If a ClusterStorageContainer fetches it, include that, or list {scheme} in cluster.kserve.uriSchemes"
             )
-            problem = error("kserve/unknown-uri-scheme", pod.at(*path), f"KServe cannot fetch {scheme}:// URIs", help)
-            yield only_if(scene.rendered is not None, problem)
+            message = f"KServe {version} cannot fetch {scheme}:// URIs"
+            problem = error("kserve/unknown-uri-scheme", pod.at(*path), message, help)
+            yield only_if(scene.rendered is not None and version <= SYSTEMS["kserve"].newest, problem)
     elif scheme == "pvc" and not names.is_subdomain(claim := rest.partition("/")[0]):
         yield _invalid(pod, path, f"{shown(claim)} is not the name of a claim", "write pvc://CLAIM/PATH")
     elif not rest:
         yield _invalid(pod, path, f"{uri} names no model", "add where it is, such as s3://BUCKET/PATH")
+
+
+@cache
+def _schemes(version: Version, *, plural: bool) -> tuple[str, ...]:
+    known: tuple[str, ...] = since(_BY_RELEASE, version)
+    return (*known, *OCI_MODES) if plural and "oci+native" in known else known
 
 
 def _has_container(uri: str, scene: Scene) -> bool:

@@ -14,6 +14,7 @@ from kgen.checking.wording import as_key, is_generated, only_if, shown
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, mapping
 from kgen.pods import Pod
+from kgen.words import suggest
 
 _KIB = 1024
 _ANNOTATIONS, _DATA, _STORED = 256 * _KIB, 1024 * _KIB, 1536 * _KIB
@@ -22,6 +23,11 @@ _KNOWN = ("", "apps", "batch", "kueue.x-k8s.io", "serving.kserve.io", "kubeflow.
 _UNDOTTED = {("", "Namespace"), ("", "Service"), ("apps", "StatefulSet")}
 _LONGEST = {("batch", "Job"): 63, ("batch", "CronJob"): 52}
 _ALWAYS = min(_LONGEST.values())  # any kind takes a DNS label of this length
+_FIELDS = frozenset(
+    {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "managedFields"}
+    | {"uid", "resourceVersion", "generation", "selfLink"}
+    | {"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"}
+)
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=str, ensure_ascii=False).encode
 
 
@@ -33,6 +39,8 @@ def every_object(scene: Scene) -> Iterator[Problem]:
             yield from _name(obj, metadata)
             if "namespace" in metadata:
                 yield from _namespace(obj, metadata["namespace"])
+            if not _FIELDS.issuperset(metadata):
+                yield from _unknown_fields(obj, metadata)
             yield from _marks(metadata, obj.at)
             yield from _size(obj)
 
@@ -85,6 +93,16 @@ def _name(obj: Object, metadata: Json) -> Iterator[Problem]:
             help = f"use at most {longest} lower-case letters, digits{marks}, such as {names.as_dns_label(name[:52])}"
             message = f"{shown(name)} is not a valid name for a {obj.kind}"
             yield only_if(kind[0] in _KNOWN, error("kubernetes/invalid-name", place, message, help))
+
+
+def _unknown_fields(obj: Object, metadata: Json) -> Iterator[Problem]:
+    """A file of an unknown group may be meant for another program than the API server."""
+    for key in (key for key in metadata if key not in _FIELDS) if obj.source is None or obj.group in _KNOWN else ():
+        meant = next((each for each in _FIELDS if each.lower() == key.lower()), None)
+        if obj.source and meant in ("name", "generateName", "namespace", "labels", "annotations"):
+            continue  # reported as the manifest was read
+        help = f"write {meant}" if meant else suggest(key, sorted(_FIELDS), "remove it, or make it an annotation")
+        yield error("input/unknown-key", as_key(obj.at("metadata", key)), f"metadata has no field {key}", help)
 
 
 def _namespace(obj: Object, namespace: object) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen import names
+from kgen.checking.registry import for_scene
 from kgen.checking.rules.kserve.mounts import storage_mounts
 from kgen.checking.rules.kubernetes.containers import invalid_name, is_short_name
 from kgen.checking.rules.kubernetes.downward import IN_FILES, reference_faults
@@ -12,7 +13,7 @@ from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
 from kgen.checking.rules.kubernetes.resources import is_tiny, quantity, too_few_bytes
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, only_if, shown
-from kgen.findings import KeyPath, Problem, error
+from kgen.findings import KeyPath, Place, Problem, error
 from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
 from kgen.pods.kserve import ComponentPod
@@ -67,6 +68,18 @@ def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
             taken.add(target)
             for where, message, help in _inside(text(mount, "subPath"), (*path, "subPath")):
                 yield error("kubernetes/invalid-volume", pod.at(*where), message, help)
+
+
+@for_scene
+def sizes_of_steps_volumes(scene: Scene) -> Iterator[Problem]:
+    """KFP makes these volumes, so they are not in a step's pod."""
+    for key, pipeline in scene.config.pipelines.items():
+        for name, step in pipeline.steps.items():
+            sizes: dict[KeyPath, Quantity | None] = {("sharedMemory",): step.shared_memory}
+            sizes |= {("resources", each): step.resources.get(each) for each in ("disk", names.DISK)}
+            for path, size in sizes.items():
+                if size and is_tiny(size):
+                    yield too_few_bytes(size, Place(("pipelines", key, "steps", name, *path)), "space")
 
 
 def sources_of(volume: Json) -> list[str]:
