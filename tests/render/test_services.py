@@ -136,3 +136,12 @@ def test_a_queue_leads_to_its_local_queue_when_neither_has_a_namespace(project):
     text = "queues: {q: {localQueues: {local: {}}}}\ninferenceServices: {s: {predictor: {image: 'i:1', queue: q}}}"
     labels = rendered(project, text)["InferenceService/s"]["spec"]["predictor"]["labels"]
     assert labels == {"kueue.x-k8s.io/queue-name": "local"}
+
+
+def test_spread_follows_a_name_that_a_patch_gives(project):
+    service = "{predictor: {image: example/server, spread: node}, patch: {metadata: {name: renamed}}}"
+    project.env(f"inferenceServices: {{a: {service}}}")
+    assert project.run("render").exit_code == 0
+    apart = project.objects()["InferenceService/renamed"]["spec"]["predictor"]["affinity"]["podAntiAffinity"]
+    [term] = apart["preferredDuringSchedulingIgnoredDuringExecution"]
+    assert term["podAffinityTerm"]["labelSelector"]["matchLabels"]["serving.kserve.io/inferenceservice"] == "renamed"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from kgen import names
 from kgen.findings import KeyPath, Place, error
 from kgen.model.services import Component, Model, Service
-from kgen.objects import Json, Object, Origins, compact, mapping, sequence
+from kgen.objects import Json, Object, Origins, compact, mapping, sequence, text
 from kgen.pods.kserve import COMPONENTS, MAIN_CONTAINER, MODE_ANNOTATION
 from kgen.rendering.container import Built, container
 from kgen.rendering.context import Context
@@ -52,8 +52,9 @@ def _service(ctx: Context, service: Service, at: KeyPath) -> Object:
     if MODE_ANNOTATION not in service.annotations:
         origins["metadata", "annotations", MODE_ANNOTATION] = (*at, "mode")
     name = ctx.name_of(service, at)
+    final = next(filter(None, (text(patch.fields, "metadata", "name") for patch in reversed(service.patch))), name)
     spec = {
-        key: _component(ctx, component, (*at, key), name, namespace, origins) for key, component in components.items()
+        key: _component(ctx, component, (*at, key), final, namespace, origins) for key, component in components.items()
     }
     by_usage = [key for key, each in components.items() if each.scale and each.scale.metric in ("cpu", "memory")]
     if mode == "knative" and by_usage:
