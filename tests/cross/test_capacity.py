@@ -211,3 +211,9 @@ def test_a_cohorts_limit_holds_only_for_platforms_that_it_lists(project, verb, l
     assert [(each.code, each.location.path) for each in done.findings if each.severity != "note"] == [
         ("kueue/no-effect", f"cohorts.c.{verb}")
     ] * warned
+
+
+@pytest.mark.parametrize(("resource", "expected"), [("nvidia.com/gpu", []), ("cpu", ["error quota/never-admitted"])])
+def test_kueue_rounds_up_a_quota_of_anything_but_cpu(project, resource, expected):
+    text = f"queues: {{q: {{namespaces: [team], quota: {{v100: {{{resource}: 1.5}}}}}}}}"
+    assert faults(project, text, job(f"{{{resource}: 2}}", queue="q")) == expected

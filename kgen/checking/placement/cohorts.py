@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kgen.checking.placement.pools import ONE
 from kgen.findings import KeyPath
-from kgen.objects import Object, entries, text
+from kgen.objects import Json, Object, entries, text
 from kgen.quantity import ZERO, Quantity
 
 Slot = tuple[str, str]  # a flavor and a resource
@@ -35,9 +36,9 @@ class Holder:
         self.parent: Holder | None = None
         self.rows: dict[Slot, Row] = {
             (text(flavor, "name"), text(row, "name")): Row(
-                Quantity.maybe(row.get("nominalQuota")) or ZERO,
-                Quantity.maybe(row["borrowingLimit"]) if "borrowingLimit" in row else None,
-                Quantity.maybe(row["lendingLimit"]) if "lendingLimit" in row else None,
+                _counted(row, "nominalQuota") or ZERO,
+                _counted(row, "borrowingLimit") if "borrowingLimit" in row else None,
+                _counted(row, "lendingLimit") if "lendingLimit" in row else None,
                 ("spec", "resourceGroups", g, "flavors", f, "resources", r),
             )
             for g, group in entries(body, "spec", "resourceGroups")
@@ -71,6 +72,14 @@ class Holder:
         above = self.parent._potential[slot]
         bounds = [] if above is None else [self.kept(slot) + above]
         return min(bounds if borrow is None or self.opaque else [*bounds, own + borrow], default=None)
+
+
+def _counted(row: Json, field: str) -> Quantity | None:
+    """Kueue counts all but cpu in whole numbers, and rounds up."""
+    amount = Quantity.maybe(row.get(field))
+    if amount is None or amount.whole or row.get("name") == "cpu":
+        return amount
+    return ONE * (amount // ONE + 1)
 
 
 def link(queues: Iterable[Holder], cohorts: dict[str, Holder], *, complete: bool) -> None:
