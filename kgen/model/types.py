@@ -14,7 +14,7 @@ from kgen.objects import Json, mapping
 from kgen.quantity import Quantity
 from kgen.source import limits
 from kgen.source.overlay import Patches
-from kgen.source.scalars import BLANK, typed
+from kgen.source.scalars import BLANK, as_sent, typed
 from kgen.words import nearest, suggest
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -109,7 +109,7 @@ class Patch(NamedTuple):
 def _patches(value: Any) -> tuple[Patch, ...]:
     if not isinstance(value, Patches) or not all(isinstance(fields, dict) for _, fields in value):
         raise Mistake("a patch must be a map", "write the fields of the object, such as patch: {spec: {...}}")
-    return tuple(Patch(key, typed(_without_blanks(fields))) for key, fields in value)
+    return tuple(Patch(key, as_sent(typed(_without_blanks(fields)))) for key, fields in value)
 
 
 def _without_blanks(value: Any) -> Any:

@@ -49,7 +49,16 @@ def as_kubectl(text: str) -> Any:
     digits = text.replace("_", "")
     if _KUBECTL_INTEGER.fullmatch(digits):
         return _integer(digits, 8 if digits.lstrip("+-").isdigit() else 0)
-    return _number(digits) if _FLOAT.fullmatch(digits) else text
+    return as_sent(_number(digits)) if _FLOAT.fullmatch(digits) else text
+
+
+def as_sent(value: Any) -> Any:
+    """kubectl and Kustomize send a whole number as an integer, however it was spelt."""
+    if isinstance(value, dict):
+        return {key: as_sent(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_sent(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
 def typed(value: Any) -> Any:

@@ -26,6 +26,9 @@ serviceAccount = runner
 PREDICTORS = f"""
  -> ok
 {MAIN} tty = false; schedulingGates = []; automountServiceAccountToken = false -> ok
+{MAIN} image = "i:1" -> warning knative/refused-field
+{MAIN} image = registry.example.com/i -> warning knative/refused-field
+{MAIN} image = team/i -> ok
 restartPolicy = Always -> warning knative/dropped-field
 automountServiceAccountToken = true -> knative/refused-field
 securityContext fsGroup = 1 -> ok

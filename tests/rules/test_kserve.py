@@ -277,3 +277,20 @@ def test_a_long_name_is_one_finding_whose_help_suits_every_component():
 def test_an_old_api_version_is_one_finding():
     body = seeds.service() | {"apiVersion": "serving.kserve.io/v1alpha2", "spec": {"default": {"predictor": {}}}}
     assert [each.code for each in problems(body)] == ["kserve/api-not-served"]
+
+
+def test_zero_replicas_do_not_stop_a_service(project):
+    service = "inferenceServices: {a: {predictor: {image: example/server, replicas: %s}}}"
+    assert verdict(findings(project, service % "0")) == "warning kserve/invalid-replicas"
+    assert verdict(findings(project, service % "{min: 0}")) == ""
+
+
+def test_a_whole_number_may_be_spelt_with_a_point(project):
+    """kubectl sends it as an integer."""
+    patch = "{spec: {predictor: {minReplicas: 1.0}}}"
+    assert (
+        findings(project, f"inferenceServices: {{a: {{predictor: {{image: example/server}}, patch: {patch}}}}}") == []
+    )
+    head = "apiVersion: serving.kserve.io/v1beta1\nkind: InferenceService\nmetadata: {name: a}\n"
+    project.write("m.yaml", head + "spec: {predictor: {minReplicas: 1.0, containers: [image: example/server]}}")
+    assert [each for each in project.findings("m.yaml") if each["severity"] == "error"] == []

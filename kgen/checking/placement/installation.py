@@ -39,7 +39,6 @@ class Installation:
         self.excluded = tuple(map(str, sequence(body, "resources", "excludeResourcePrefixes")))
         self.transformations = {text(each, "input"): each for _, each in entries(body, "resources", "transformations")}
         self.ignores_undeclared = text(body, "resources", "quotaCheckStrategy") == "IgnoreUndeclared"
-        self.holds_unlabelled = body.get("manageJobsWithoutQueueName") is True
         self.has_topology = dig(body, "featureGates", "TopologyAwareScheduling") is not False
         self.managed = _managed_namespaces(body)
         block = body.get("fairSharing")

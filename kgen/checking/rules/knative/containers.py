@@ -1,15 +1,16 @@
-"""The port, the probes, and the names that Knative keeps for itself."""
+"""The port, the image, the probes, and the names that Knative keeps for itself."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kgen import references
 from kgen.checking.rules.knative import for_knative_pods
 from kgen.checking.rules.kubernetes.containers import is_port_name
 from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
-from kgen.findings import KeyPath, Problem, error
+from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import Json, dig, entries, text
 from kgen.pods.knative import PROBES, has_several_containers, sidecars
 from kgen.pods.kserve import ComponentPod
@@ -50,6 +51,16 @@ def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
                 help = "remove it: Knative sets it to the container's port" if name == "PORT" else "remove or rename it"
                 place = pod.at(*container.path, "env", index)
                 yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
+
+
+@for_knative_pods
+def one_letter_images(pod: ComponentPod) -> Iterator[Problem]:
+    """Only a warning, as such a name is mostly a placeholder that the GitOps controller replaces."""
+    for image, path in pod.images():
+        name = image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+        if len(name) == 1 and (read := references.maybe(image)) and (read.repository == name or "/" not in image):
+            message = f"Knative refuses the image {image}, as its repository is one character long"
+            yield warning("knative/refused-field", pod.at(*path), message, "give the image a longer name")
 
 
 @for_pods_having(*PROBES, only=on_knative)

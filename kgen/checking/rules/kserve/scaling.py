@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
-from kgen.checking.wording import Fault, as_key, shown, spelling
+from kgen.checking.wording import Fault, as_key, is_generated, shown, spelling
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.pods.kserve import GROUP, ComponentPod
@@ -42,6 +42,11 @@ def replicas(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         if key in fields and (type(fields[key]) is not int or fields[key] < 0) and fields[key] is not None:
             message = f"{key} is {shown(fields[key])}"
             yield error("kserve/invalid-replicas", pod.at("spec", key), message, "write 0 or more, unquoted")
+    if fields.get("maxReplicas") == 0 and fields.get("minReplicas") == 0 and pod.mode == "knative":
+        place = pod.at("spec", "maxReplicas")
+        if is_generated(place):
+            message = f"to KServe a maximum of 0 is no maximum, so {pod.what} still scales up without limit"
+            yield warning("kserve/invalid-replicas", place, message, "write replicas: {min: 0}, or give a max above 0")
     least, most = pod.replicas
     if most is not None and least > most:
         place = pod.at("spec", "minReplicas")

@@ -26,7 +26,7 @@ def is_placeholder(value: object) -> bool:
 
 
 def not_a_string(place: Place, value: object, what: str) -> Problem:
-    help = "write one value, in quotes" if isinstance(value, dict | list) else f'put it in quotes: "{shown(value)}"'
+    help = "write one value, in quotes" if isinstance(value, dict | list) else "put it in quotes, as it is written"
     return error("kubernetes/not-a-string", place, f"{what} must be a string, and is {shown(value)}", help)
 
 

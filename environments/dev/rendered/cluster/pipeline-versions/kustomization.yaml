@@ -2,4 +2,4 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- pipelineversion_research_digits-7a278e53cf.yaml
+- pipelineversion_research_digits-4a9db1fa3f.yaml

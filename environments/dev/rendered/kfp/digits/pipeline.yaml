@@ -24,6 +24,7 @@ root:
           enableCache: false
         retryPolicy:
           maxRetryCount: 1
+          backoffMaxDuration: "31536000s"
       split:
         taskInfo:
           name: split
@@ -48,6 +49,7 @@ root:
           enableCache: false
         retryPolicy:
           maxRetryCount: 1
+          backoffMaxDuration: "31536000s"
       train:
         taskInfo:
           name: train
@@ -74,6 +76,7 @@ root:
           enableCache: false
         retryPolicy:
           maxRetryCount: 1
+          backoffMaxDuration: "31536000s"
       score:
         taskInfo:
           name: score
@@ -100,6 +103,7 @@ root:
           enableCache: false
         retryPolicy:
           maxRetryCount: 1
+          backoffMaxDuration: "31536000s"
 components:
   comp-load:
     executorLabel: exec-load
@@ -250,6 +254,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -260,27 +265,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -293,7 +311,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -319,6 +337,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -345,6 +370,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -355,11 +391,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -368,7 +405,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -444,6 +481,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -454,27 +492,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -487,7 +538,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -513,6 +564,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -539,6 +597,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -549,11 +618,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -562,7 +632,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -643,6 +713,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -653,27 +724,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -686,7 +770,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -712,6 +796,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -738,6 +829,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -748,11 +850,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -761,7 +864,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -838,6 +941,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -848,27 +952,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -881,7 +998,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -907,6 +1024,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -933,6 +1057,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -943,11 +1078,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -956,7 +1092,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)

@@ -150,6 +150,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -160,27 +161,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -193,7 +207,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -219,6 +233,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -245,6 +266,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -255,11 +287,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -268,7 +301,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -335,6 +368,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -345,27 +379,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -378,7 +425,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -404,6 +451,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -430,6 +484,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -440,11 +505,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -453,7 +519,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -520,6 +586,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -530,27 +597,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -563,7 +643,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -589,6 +669,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -615,6 +702,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -625,11 +723,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -638,7 +737,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -705,6 +804,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -715,27 +815,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -748,7 +861,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -774,6 +887,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -800,6 +920,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -810,11 +941,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -823,7 +955,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -890,6 +1022,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -900,27 +1033,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -933,7 +1079,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -959,6 +1105,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -985,6 +1138,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -995,11 +1159,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1008,7 +1173,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -1075,6 +1240,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -1085,27 +1251,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -1118,7 +1297,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -1144,6 +1323,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -1170,6 +1356,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -1180,11 +1377,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1193,7 +1391,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -1260,6 +1458,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -1270,27 +1469,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -1303,7 +1515,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -1329,6 +1541,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -1355,6 +1574,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -1365,11 +1595,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1378,7 +1609,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -1445,6 +1676,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -1455,27 +1687,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -1488,7 +1733,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -1514,6 +1759,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -1540,6 +1792,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -1550,11 +1813,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1563,7 +1827,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -1630,6 +1894,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -1640,27 +1905,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -1673,7 +1951,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -1699,6 +1977,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -1725,6 +2010,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -1735,11 +2031,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1748,7 +2045,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
@@ -1820,6 +2117,7 @@ deploymentSpec:
         - "-uc"
         - |
           from __future__ import annotations
+          import ast
           import importlib
           import inspect
           import json
@@ -1830,27 +2128,40 @@ deploymentSpec:
           import tempfile
           from pathlib import Path
           from typing import Any
-          from urllib.parse import unquote
+          from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
           FILES: dict[str, tuple[str, str]] = {}
+          def owners(name: str, attribute: str) -> list[str]:
+              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
           def module(name: str, source: str) -> Any:
               alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
+              lines = source.split("\n")
+              for node in reversed(ast.parse(source).body):
+                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
+                  for key in owners(name, defined)[:1]:
+                      if inspect.isclass(getattr(sys.modules[key], defined)):
+                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
               FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text(source, encoding="utf-8")
+              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
               importlib.invalidate_caches()
               return importlib.import_module(alias)
           def find(name: str, source: str, attribute: str) -> Any:
               parts = attribute.split(".")
-              loaded = [sys.modules[key] for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], parts[0])]
-              found = loaded[0] if loaded else module(name, source)
+              loaded = owners(name, parts[0])
+              found = sys.modules[loaded[0]] if loaded else module(name, source)
               for part in parts:
                   found = getattr(found, part)
               return found
           class Pickler(pickle.Pickler):
               def reducer_override(self, value: Any) -> Any:
-                  named = inspect.isclass(value) or inspect.isfunction(value)
-                  if named and value.__module__ in FILES and "<" not in value.__qualname__:
-                      return find, (*FILES[value.__module__], value.__qualname__)
+                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
+                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
+                      name = getattr(value, "__qualname__", "")
+                      found: Any = sys.modules[value.__module__]
+                      for part in name.split("."):
+                          found = getattr(found, part, None)
+                      if found is value:
+                          return find, (*FILES[value.__module__], name)
                   return NotImplemented
           def plain(value: Any, seen: set[int]) -> bool:
               if type(value) not in (list, dict):
@@ -1863,7 +2174,7 @@ deploymentSpec:
               path.parent.mkdir(parents=True, exist_ok=True)
               if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
                   shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return "file"
+                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
               with path.open("wb") as file:
                   if type(value) in (bytes, str):
                       file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
@@ -1889,6 +2200,13 @@ deploymentSpec:
                       cloudpickle.dump(value, file, 4)
               return "pickle"
           def load(path: Path, form: str) -> Any:
+              form, _, name = form.partition(":")
+              if form == "folder":
+                  path.mkdir(parents=True, exist_ok=True)
+              if name:
+                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+                  link.symlink_to(path.absolute())
+                  return link
               if form == "npy":
                   return importlib.import_module("numpy").load(path)
               if form == "pickle":
@@ -1915,6 +2233,17 @@ deploymentSpec:
               if inspect.iscoroutine(result):
                   return importlib.import_module("asyncio").run(result)
               return list(result) if inspect.isgenerator(result) else result
+          def spread(result: Any, names: list[str]) -> list[Any]:
+              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+                  return [result]
+              if set(getattr(result, "_fields", ())) == set(names):
+                  return [getattr(result, name) for name in names]
+              return list(result)
+          def simplified(value: Any) -> Any:
+              if isinstance(value, bytes):
+                  return value.decode()
+              return value.tolist() if hasattr(value, "tolist") else str(value)
           def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
               task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
               inputs, names = task.get("inputs", {}), plan.get("outputs", [])
@@ -1925,11 +2254,12 @@ deploymentSpec:
               for name, value in inputs.get("parameterValues", {}).items():
                   stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
                   arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
+              arguments.pop("kgen_settings", None)
               for name in plan.get("files", []):
                   metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format"))
+                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
               result = call(function, arguments, plan.get("positional", []))
-              results = [result] if len(names) < 2 or not hasattr(result, "__iter__") else list(result)
+              results = spread(result, names)
               if names and len(results) != len(names):
                   sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
               report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
@@ -1938,7 +2268,7 @@ deploymentSpec:
                   metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
                   report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
               for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)))
+                  value = json.loads(json.dumps(results[index], default=simplified))
                   report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
               output = Path(task["outputs"]["outputFile"])
               output.parent.mkdir(parents=True, exist_ok=True)
