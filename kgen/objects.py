@@ -49,7 +49,7 @@ class Object:
 
     @property
     def api_version(self) -> str:
-        return text(self.body, "apiVersion")
+        return _string(self.body.get("apiVersion"))
 
     @property
     def group(self) -> str:
@@ -57,7 +57,7 @@ class Object:
 
     @property
     def kind(self) -> str:
-        return text(self.body, "kind")
+        return _string(self.body.get("kind"))
 
     @property
     def name(self) -> str:
@@ -69,7 +69,8 @@ class Object:
 
     @property
     def identity(self) -> Identity:
-        return Identity(self.group, self.kind, self.namespace, self.name)
+        metadata = mapping(self.body, "metadata")
+        return Identity(self.group, self.kind, _string(metadata.get("namespace")), _string(metadata.get("name")))
 
     def at(self, *path: str | int) -> Place:
         """Where the field at `path` was asked for: the longest known prefix's origin, then the rest of the path."""
@@ -91,6 +92,10 @@ class File(NamedTuple):
 
 def dig(value: Any, *path: str | int) -> Any:
     """The value at `path`, or None where it is missing or something on the way has another shape."""
+    return _dig(value, path)
+
+
+def _dig(value: Any, path: KeyPath) -> Any:
     for part in path:
         if isinstance(value, dict):
             value = value.get(part)
@@ -101,27 +106,34 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
+def _string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
 def text(value: Any, *path: str | int) -> str:
     """The string at `path`, or an empty one."""
-    found = dig(value, *path)
+    found = _dig(value, path)
     return found if isinstance(found, str) else ""
 
 
 def mapping(value: Any, *path: str | int) -> Json:
     """The map at `path`, or an empty one."""
-    found = dig(value, *path)
+    found = _dig(value, path)
     return found if isinstance(found, dict) else {}
 
 
 def sequence(value: Any, *path: str | int) -> list[Any]:
     """The list at `path`, or an empty one."""
-    found = dig(value, *path)
+    found = _dig(value, path)
     return found if isinstance(found, list) else []
 
 
 def entries(value: Any, *path: str | int) -> Iterator[tuple[int, Json]]:
     """The maps in the list at `path`, with their indexes."""
-    return ((index, item) for index, item in enumerate(sequence(value, *path)) if isinstance(item, dict))
+    if isinstance(items := _dig(value, path), list):
+        for index, item in enumerate(items):
+            if isinstance(item, dict):
+                yield index, item
 
 
 def compact(fields: Json) -> Json:

@@ -41,7 +41,9 @@ def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> N
         if len(key) > _LONGEST_SIMPLE_KEY:
             lines.append(f"{first}? {key}")
             first, key = indent, ""
-        if value and isinstance(value, dict):
+        if type(value) is str and "\n" not in value:  # most values are
+            lines.append(f"{first}{key}: {_string(value)}")
+        elif value and isinstance(value, dict):
             lines.append(f"{first}{key}:")
             _map(value, deeper, deeper, lines)
         elif value and isinstance(value, list):

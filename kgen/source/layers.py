@@ -41,13 +41,17 @@ class Source:
                 return other, default
         return layer, path
 
+    def file_of(self, path: KeyPath) -> Path:
+        """The file that wrote `path`."""
+        return self.layers[0].path if len(self.layers) == 1 else self.origin(path)[0].path
+
     def locate(self, path: KeyPath, *, key: bool = False) -> Location:
         layer, written = self.origin(path)
         return layer.document.locate(written, key=key)
 
     def resolve(self, relative: str, at: KeyPath) -> Path:
         """Where a path that is written at `at` leads: it is relative to the file that wrote it."""
-        return _beside(self.origin(at)[0].path, relative)
+        return _beside(self.file_of(at), relative)
 
     def read(self, path: Path, at: At) -> str:
         """The text of a file that the environment names at `at`. Raises Invalid."""

@@ -23,10 +23,11 @@ class Files:
         self.source = source
         self._paths: dict[tuple[Path, str], Path] = {}
         self._modules: dict[Path, str] = {}
+        self._neighbours: dict[tuple[Path, str], str] = {}
         self._parsed: dict[tuple[str, Path], object] = {}
 
     def path(self, relative: str, at: Place) -> Path:
-        key = (self.source.origin(at.path)[0].path, relative)
+        key = (self.source.file_of(at.path), relative)
         if key not in self._paths:
             self._paths[key] = self.source.resolve(relative, at.path)
         return self._paths[key]
@@ -63,6 +64,11 @@ class Files:
 
     def neighbour(self, file: Path, module: str) -> str:
         """The repository's file or folder that importing `module` from `file` would find, if any."""
+        if (file, module) not in self._neighbours:
+            self._neighbours[file, module] = self._find_neighbour(file, module)
+        return self._neighbours[file, module]
+
+    def _find_neighbour(self, file: Path, module: str) -> str:
         folders = [file.parent]
         while os.path.isfile(folders[-1] / "__init__.py") and folders[-1] != folders[-1].parent:
             folders.append(folders[-1].parent)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_NAMELESS = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MUTATORS = (
     *("add", "append", "clear", "extend", "fit", "insert", "load", "partial_fit", "pop", "register", "remove"),
@@ -120,9 +122,9 @@ class Scope:
             if not isinstance(node.ctx, ast.Load):
                 self.binds.add(node.id)
             return ()
-        if isinstance(node, ast.Constant):
+        if isinstance(node, _NAMELESS):
             return ()
-        if isinstance(node, Function | ast.Lambda):
+        if isinstance(node, _FUNCTIONS):
             return self._function(node)
         if isinstance(node, ast.ClassDef):
             return self._class(node)

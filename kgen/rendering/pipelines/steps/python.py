@@ -6,6 +6,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from kgen.findings import Invalid, Place, Problem, error, warning
@@ -112,7 +113,8 @@ class PythonStep(Kind):
                 {"pip": [*torch.first_pip_calls(self.packages), self.packages.pip_call()], "env": fragile}
             )
             command = ["python3", "-uc", program("install"), encode_json(install), "python", *command[1:]]
-        self.problems += self._size_problems(_json_size([command, args, step.env]))
+        words = (*command, *args, *step.env, *step.env.values())
+        self.problems += self._size_problems(_REST_OF_CONTAINER + sum(map(_json_size, words)))
         return Body(
             definitions({name: wire.kind for name, wire in wires.items()}),
             definitions(dict.fromkeys(outputs, FILE) | {key: kind for key, (_, kind) in values.items()}),
@@ -160,10 +162,11 @@ class PythonStep(Kind):
             yield say("pipeline/source-too-large", self.at / "python", message, help)
 
 
-def _json_size(value: Any) -> int:
+@lru_cache(maxsize=64)  # every step repeats kgen's own programs
+def _json_size(word: str) -> int:
     """KFP's driver gets the whole container as one argument, in Go's JSON, which takes six bytes for <, > and &."""
-    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
-    return len(data) + 5 * sum(map(data.count, b"<>&")) + _REST_OF_CONTAINER
+    data = json.dumps(word, ensure_ascii=False).encode(errors="replace")
+    return len(data) + 5 * sum(map(data.count, b"<>&")) + len(", ")
 
 
 def _has_order(value: Any) -> bool:
