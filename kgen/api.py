@@ -130,7 +130,7 @@ def render(environment: Named) -> Rendering:
     with _public_errors():
         build = _valid_build(environment)
         objects = json.loads(json.dumps([obj.body for obj in build.objects]))  # plain, and sharing no part
-        return Rendering(files=build.files(), objects=objects, findings=_findings(build.findings))
+        return Rendering(files=dict(build.files()), objects=objects, findings=_findings(build.findings))
 
 
 def diff(environment: Named, base: str | None = None, live: bool = False, server: bool = False) -> list[Change]:

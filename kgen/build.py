@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -105,7 +105,7 @@ class Build:
     def ok(self) -> bool:
         return not has_errors(self.findings)
 
-    def files(self) -> dict[str, str]:
+    def files(self) -> Mapping[str, str]:
         """The text of each file of rendered/, by its path there. Only a build that is `ok` has them."""
         if not self.ok or not self._rendered:
             raise Invalid(*(problem for problem in self.problems if problem.severity == "error"))

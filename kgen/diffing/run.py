@@ -96,7 +96,7 @@ def diff_removed(commit: Commit, folder: Path) -> Diff:
 
 
 def _against_commit(build: Build, config: Config, commit: Commit, notes: list[str]) -> tuple[list[Pair], list[Object]]:
-    old, files, gitops = Committed(commit, build.environment.rendered), build.files(), config.gitops
+    old, files, gitops = Committed(commit, build.environment.rendered), dict(build.files()), config.gitops
     if not old.files:
         had_it = build.environment.file.name in commit.names(build.environment.folder)
         cause = "has this environment, but not its rendered/ folder" if had_it else "does not have this environment"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from kgen import names
 from kgen.objects import File, Identity, Object
@@ -31,8 +31,27 @@ def object_path(identity: Identity) -> str:
     return f"cluster/{wave_of(identity).folder}/{stem}.yaml"
 
 
-def lay_out(objects: Iterable[Object], others: Iterable[File]) -> dict[str, str]:
-    """The text of every file, by its path under `rendered/`."""
+class Layout(Mapping[str, str]):
+    """The text of every file, by its path under `rendered/`. Each is made when asked for, so that few are held."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        self._files = {file.path: file for file in files}
+
+    def __getitem__(self, path: str) -> str:
+        file = self._files[path]
+        return emit(file.documents, f"{HEADER}\n{file.comment}".strip()) + file.text
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+
+def lay_out(objects: Iterable[Object], others: Iterable[File]) -> Layout:
     files = [File(object_path(obj.identity), (obj.body,), obj.comment) for obj in objects if not obj.external]
     listed: dict[str, list[str]] = {}
     for file in files:
@@ -40,9 +59,7 @@ def lay_out(objects: Iterable[Object], others: Iterable[File]) -> dict[str, str]
         listed.setdefault(folder, []).append(name)
     files += [_kustomization(f"cluster/{folder}", sorted(members)) for folder, members in listed.items()]
     files.append(_kustomization("cluster", [wave.folder for wave in Wave if wave.folder in listed]))
-    return {
-        file.path: emit(file.documents, f"{HEADER}\n{file.comment}".strip()) + file.text for file in (*files, *others)
-    }
+    return Layout([*files, *others])
 
 
 def is_object_file(path: str) -> bool:

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _NAMED_BY_CONTENT = (f"cluster/{Wave.PIPELINE_VERSIONS.folder}", f"cluster/{Wave
 
 class Plan(NamedTuple):
     folder: Path
-    files: dict[str, str]  # all that the folder is to hold
+    files: Mapping[str, str]  # all that the folder is to hold
     previous: frozenset[str]  # what the index lists
     create: list[str]
     update: list[str]
@@ -47,7 +47,7 @@ def staging_folder(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.staging")
 
 
-def plan(folder: Path, files: dict[str, str]) -> Plan:
+def plan(folder: Path, files: Mapping[str, str]) -> Plan:
     """Compare text, so a checkout with CRLF is fresh. Raises KgenError where writing would harm what is not kgen's."""
     if stray := next((path for path in files if not index.is_output_path(path)), None):
         raise KgenError(f"{stray!r} is not a path inside {display(folder)}", "rename the entry that it comes from")
@@ -57,7 +57,7 @@ def plan(folder: Path, files: dict[str, str]) -> Plan:
         raise KgenError(f"cannot read {cause.filename}: {cause.strerror}", "check its permissions") from cause
 
 
-def _plan(folder: Path, files: dict[str, str]) -> Plan:
+def _plan(folder: Path, files: Mapping[str, str]) -> Plan:
     interrupted = os.path.lexists(staging_folder(folder))
     if not os.path.lexists(folder):
         return Plan(folder, files, frozenset(), sorted(files), [], [], True, interrupted)
@@ -92,7 +92,7 @@ def _synced(folder: Path, below: str) -> Iterator[str]:
             yield from [f"{below}/{name}"] if name.endswith(".yaml") else _synced(folder, f"{below}/{name}")
 
 
-def parents(paths: dict[str, str] | list[str]) -> list[str]:
+def parents(paths: Iterable[str]) -> list[str]:
     """The folders above these paths, outermost first."""
     direct = {posixpath.dirname(path) for path in paths}
     return sorted(

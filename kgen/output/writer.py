@@ -62,12 +62,12 @@ def _stage(plan: Plan) -> None:
     _clear(staging)
     for parent in ["", *parents(paths)]:
         (staging / parent).mkdir()
-    contents = {path: plan.files[path] for path in paths} | {index.NAME: index.spell(plan.files)}
+    indexes = {index.NAME: index.spell(plan.files)}
     if plan.folder.exists():
-        contents[_UNFINISHED_INDEX] = index.spell(plan.previous | plan.files.keys(), interrupted=True)
-    for path, text in contents.items():
+        indexes[_UNFINISHED_INDEX] = index.spell(plan.previous | plan.files.keys(), interrupted=True)
+    for path in (*paths, *indexes):
         with open(f"{staging}/{path}", "xb") as file:
-            file.write(text.encode())
+            file.write((indexes.get(path) or plan.files[path]).encode())
 
 
 def _move_in(plan: Plan) -> None:

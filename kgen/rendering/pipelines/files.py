@@ -1,4 +1,4 @@
-"""The files that steps name, each read once."""
+"""The files that steps name."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from kgen.source import files, limits
 from kgen.source.layers import Source
 
 T = TypeVar("T")
+_KEPT = 16  # parsed files. A syntax tree is large, and the steps of one file mostly follow one another
 
 
 class Files:
@@ -52,6 +53,8 @@ class Files:
 
     def parsed(self, kind: str, path: Path, at: At, parse: Callable[[str, bytes], T]) -> T:
         if (kind, path) not in self._parsed:
+            if len(self._parsed) == _KEPT:
+                del self._parsed[next(iter(self._parsed))]
             name, data = files.display(path), files.read_bytes(path, at, self.source.work_tree)
             try:
                 files.check_size(data, name, limits.SOURCE_BYTES)

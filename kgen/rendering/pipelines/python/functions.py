@@ -17,6 +17,8 @@ from kgen.rendering.pipelines.python.scopes import Function, dotted, root
 _FLOAT = re.compile(r"'?(?:float|(?:\w+\.)?Optional\[float\]|float \| None|None \| float)'?")
 _SDK_DECORATOR = re.compile(r"kfp\..*\b(?:container_)?component")
 
+_OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
 
 class Import(NamedTuple):
     module: str  # its first part; a relative import keeps its dots
@@ -69,7 +71,7 @@ class PythonFile:
             {arg.arg for arg in (*ordered, *args.kwonlyargs) if _is_float(arg.annotation)},
             args.kwarg is not None,
             any(_SDK_DECORATOR.fullmatch(self.module.origin(dotted(each))) for each in node.decorator_list),
-            _returns(node) if unwrapped else None,
+            _returns(node, "yield" in extract.source) if unwrapped else None,
             [Import(module, self._at(at)) for module, at in _imports(extract.nodes)],
             [(name.id, self._at(name)) for name in extract.undefined],
         )
@@ -125,9 +127,9 @@ def _within(nodes: Iterable[ast.AST], skip: tuple[type, ...]) -> Iterator[ast.AS
             stack += ast.iter_child_nodes(node)
 
 
-def _returns(function: Function) -> set[int] | None:
+def _returns(function: Function, may_yield: bool) -> set[int] | None:
     counts = set()
-    for node in _within(function.body, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)):
+    for node in _within(function.body, (*_OWN_SCOPES, ast.Lambda if may_yield else ast.expr)):
         if isinstance(node, ast.Yield | ast.YieldFrom):
             return None
         if isinstance(node, ast.Return):
