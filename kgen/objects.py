@@ -9,6 +9,7 @@ from kgen.findings import KeyPath, Locator, Place
 
 Json = dict[str, Any]
 Origins = dict[KeyPath, KeyPath]
+_NOTHING: tuple[object, ...] = (None, {}, [])
 
 
 class Identity(NamedTuple):
@@ -138,7 +139,7 @@ def entries(value: Any, *path: str | int) -> Iterator[tuple[int, Json]]:
 
 def compact(fields: Json) -> Json:
     """The same map without the keys that say nothing: None, and empty maps and lists."""
-    return {key: value for key, value in fields.items() if value is not None and value != {} and value != []}
+    return {key: value for key, value in fields.items() if value or value not in _NOTHING}
 
 
 def is_quantity_field(path: KeyPath) -> bool:

@@ -26,6 +26,8 @@ class Quantity:
     @staticmethod
     def parse(value: object) -> Quantity:
         """Read a string or a number. Raises ValueError with a message fit for the user."""
+        if type(value) is str:
+            return _parse(value)
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError("expected a quantity, such as 2, 500m or 8Gi")
         return _parse(str(value))

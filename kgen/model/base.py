@@ -29,7 +29,7 @@ class Section(BaseModel):
         """A key with nothing after it is as good as absent."""
         if value is BLANK:
             return {}
-        if isinstance(value, dict):
+        if isinstance(value, dict) and not all(value.values()):
             return {key: item for key, item in value.items() if item is not BLANK and item is not None}
         return value
 

@@ -22,7 +22,7 @@ _LONGEST_SIMPLE_KEY = 1000  # YAML looks 1,024 characters ahead for a key's colo
 
 def emit(documents: Iterable[Any], comment: str = "") -> str:
     """Block-style YAML, in the maps' own order, under a comment."""
-    lines = [f"# {_printable(line)}".rstrip() for line in comment.split("\n")] if comment else []
+    lines = [_comment(comment)] if comment else []
     for index, document in enumerate(documents):
         if index:
             lines.append("---")
@@ -58,8 +58,12 @@ def _item(value: Any, first: str, indent: str, lines: list[str]) -> None:
     if value and isinstance(value, dict):
         _map(value, first, indent, lines)
     elif value and isinstance(value, list):
+        deeper = indent + "  "
         for item in value:
-            _item(item, first + "- ", indent + "  ", lines)
+            if type(item) is str:
+                lines.append(f"{first}- {_scalar(item, deeper)}")
+            else:
+                _item(item, first + "- ", deeper, lines)
             first = indent
     else:
         lines.append(first + _scalar(value, indent or "  "))
@@ -98,5 +102,6 @@ def _escape(match: re.Match[str]) -> str:
     return _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
 
 
-def _printable(line: str) -> str:
-    return re.sub(f"[{_UNPRINTABLE}]", _escape, line)
+@lru_cache(maxsize=16)
+def _comment(text: str) -> str:
+    return "\n".join(f"# {re.sub(f'[{_UNPRINTABLE}]', _escape, line)}".rstrip() for line in text.split("\n"))

@@ -13,9 +13,8 @@ from kgen.source import limits
 
 def display(path: Path) -> str:
     """A path as messages spell it: relative to the current folder when it is inside it."""
-    absolute = Path(os.path.abspath(path))
-    here = Path.cwd()
-    return (absolute.relative_to(here) if absolute.is_relative_to(here) else absolute).as_posix()
+    absolute, here = os.path.abspath(path), os.getcwd()
+    return ("." if absolute == here else absolute.removeprefix(os.path.join(here, ""))).replace(os.sep, "/")
 
 
 def work_tree(folder: Path) -> Path | None:

@@ -49,7 +49,9 @@ def plain(value: Any) -> Any:
 def _over(base: Json, data: Json, path: KeyPath, layer: int) -> Json:
     laid = dict(base)
     for key, value in data.items():
-        if value is None and not _is_in_step(path):
+        if type(value) is str and key != "patch":  # as most are
+            laid[key] = value
+        elif value is None and not _is_in_step(path):
             laid.pop(key, None)
         elif value is BLANK:
             laid.setdefault(key, value)

@@ -144,7 +144,8 @@ class _Reader:
         return value
 
     def _plain(self, event: Any) -> Any:
-        self._check_characters(event)
+        if not self._ascii:
+            self._check_characters(event)
         try:
             return self._read_plain(event.value)
         except ValueError as cause:
@@ -152,7 +153,7 @@ class _Reader:
             raise self._stop("input/limit", event, message, help) from cause
 
     def _check_characters(self, event: Any) -> None:
-        if not self._ascii and not event.value.isascii() and (slip := slips.in_unquoted(event.value)):
+        if not event.value.isascii() and (slip := slips.in_unquoted(event.value)):
             self.problems.append(error("input/lookalike-character", self.location(event.start_mark), *slip))
 
     def _list(self) -> list[Any]:
@@ -170,7 +171,8 @@ class _Reader:
         marks = self.marks[id(fields)] = {}
         merges = []
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
-            key = self._key(key_event)
+            is_simple = self._ascii and type(key_event) is yaml.ScalarEvent and not key_event.anchor  # as most are
+            key = key_event.value if is_simple else self._key(key_event)
             event = self._next()
             self._path.append(key)
             value = self._value(event)

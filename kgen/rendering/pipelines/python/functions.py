@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from kgen.findings import Invalid, Location, error
 from kgen.rendering.pipelines.python.module import Module, top_level
-from kgen.rendering.pipelines.python.scopes import Function, dotted, root
+from kgen.rendering.pipelines.python.scopes import Function, children, dotted, root
 
 _FLOAT = re.compile(r"'?(?:float|(?:\w+\.)?Optional\[float\]|float \| None|None \| float)'?")
 _SDK_DECORATOR = re.compile(r"kfp\..*\b(?:container_)?component")
@@ -124,7 +124,7 @@ def _within(nodes: Iterable[ast.AST], skip: tuple[type, ...]) -> Iterator[ast.AS
         node = stack.pop()
         if not isinstance(node, skip):
             yield node
-            stack += ast.iter_child_nodes(node)
+            stack += children(node)
 
 
 def _returns(function: Function, may_yield: bool) -> set[int] | None:
@@ -156,8 +156,8 @@ def _imports(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.stmt]]:
             yield from _imports(node.orelse)
         elif isinstance(node, ast.Try) and any(map(_catches_import_errors, node.handlers)):
             yield from _imports([*node.handlers, *node.finalbody])
-        elif not isinstance(node, ast.expr):
-            yield from _imports(ast.iter_child_nodes(node))
+        elif hasattr(node, "body") or isinstance(node, ast.Match):
+            yield from _imports(each for each in children(node) if not isinstance(each, ast.expr))
 
 
 def _catches_import_errors(handler: ast.ExceptHandler) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-_NAMELESS = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
+_NAMELESS = (ast.Constant, ast.operator, ast.cmpop)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MUTATORS = (
@@ -37,6 +37,18 @@ def dotted(node: ast.AST) -> str:
             parts.append(node.attr)
         node = node.func if isinstance(node, ast.Call) else node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` in half the time, and without the marks of loading and storing."""
+    found = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST) and field != "ctx":
+            found.append(value)
+    return found
 
 
 def root(name: str) -> str:
@@ -112,9 +124,9 @@ class Scope:
         # A loop, as long chains of operators nest deeper than Python recurses.
         stack = [node for node in nodes if node][::-1]
         while stack:
-            stack += list(self._visit(stack.pop()))[::-1]
+            stack += reversed(self._visit(stack.pop()))
 
-    def _visit(self, node: ast.AST) -> Iterable[ast.AST]:
+    def _visit(self, node: ast.AST) -> Sequence[ast.AST]:
         """Record one node, and give those under it that belong to the same scope."""
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Store):
@@ -134,7 +146,7 @@ class Scope:
             self._hint(node.annotation)
             return [node.target, node.value] if node.value else [node.target]
         self._record(node)
-        return ast.iter_child_nodes(node)
+        return children(node)
 
     def _record(self, node: ast.AST) -> None:
         match node:
@@ -184,7 +196,7 @@ class Scope:
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.hints.update("".join(c if c.isalnum() or c == "_" else " " for c in node.value).split())
 
-    def _function(self, node: Function | ast.Lambda) -> Iterable[ast.AST]:
+    def _function(self, node: Function | ast.Lambda) -> Sequence[ast.AST]:
         arguments = parameters(node.args)
         body = Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
         names = {argument.arg for argument in arguments}
@@ -200,7 +212,7 @@ class Scope:
             self._hint(annotation)
         return [*self._definition(node), *outside]
 
-    def _class(self, node: ast.ClassDef) -> Iterable[ast.AST]:
+    def _class(self, node: ast.ClassDef) -> Sequence[ast.AST]:
         # A class's own names hide nothing: its methods do not see them, and `size = size` reads the module's.
         body = Scope(node.body)
         body._hide(self._type_parameters(node))
@@ -221,7 +233,7 @@ class Scope:
             self._hint(getattr(parameter, "bound", None))
         return {parameter.name for parameter in declared}
 
-    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Iterable[ast.AST]:
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Sequence[ast.AST]:
         body = Scope(ast.iter_child_nodes(node))
         targets = Scope(generator.target for generator in node.generators).binds
         body._hide(targets)
