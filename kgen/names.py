@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 GPU = "nvidia.com/gpu"
 DISK = "ephemeral-storage"
@@ -41,6 +42,7 @@ def is_label_value(text: str) -> bool:
     return not text or (len(text) <= 63 and _LABEL_WORD.fullmatch(text) is not None)
 
 
+@lru_cache(maxsize=1024)
 def as_dns_label(text: str) -> str:
     """A valid name that resembles `text`."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:63].strip("-") or "name"

@@ -113,13 +113,13 @@ def _string(value: Any) -> str:
 
 def text(value: Any, *path: str | int) -> str:
     """The string at `path`, or an empty one."""
-    found = _dig(value, path)
+    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else _dig(value, path)
     return found if isinstance(found, str) else ""
 
 
 def mapping(value: Any, *path: str | int) -> Json:
     """The map at `path`, or an empty one."""
-    found = _dig(value, path)
+    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else _dig(value, path)
     return found if isinstance(found, dict) else {}
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-_PLAIN = re.compile(r"[A-Za-z/](?:[\w./@+=,-]|:(?! |$)| (?=\w))*", re.ASCII)
+_PLAIN = re.compile(r"[A-Za-z/][\w./@+=,-]*(?:(?::(?! |$)| (?=\w))[\w./@+=,-]*)*", re.ASCII)
 _NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 # Controls, what some readers take for line breaks, invisible spaces, surrogates and non-characters.
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\xa0\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
@@ -35,23 +35,26 @@ def emit(documents: Iterable[Any], comment: str = "") -> str:
 
 def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> None:
     """`first` stands in place of `indent` on the first line, where a list's dash may be."""
-    deeper = indent + "  "
     for name, value in fields.items():
-        key = _string(name)
-        if len(key) > _LONGEST_SIMPLE_KEY:
-            lines.append(f"{first}? {key}")
-            first, key = indent, ""
-        if type(value) is str and "\n" not in value:  # most values are
-            lines.append(f"{first}{key}: {_string(value)}")
+        key = _key(name, indent)
+        if isinstance(value, str):
+            spelt = _block(value, indent + "  ") if "\n" in value else _string(value)
+            lines.append(f"{first}{key} {spelt}")
         elif value and isinstance(value, dict):
-            lines.append(f"{first}{key}:")
-            _map(value, deeper, deeper, lines)
+            lines.append(first + key)
+            _map(value, deeper := indent + "  ", deeper, lines)
         elif value and isinstance(value, list):
-            lines.append(f"{first}{key}:")
+            lines.append(first + key)
             _item(value, indent, indent, lines)
         else:
-            lines.append(f"{first}{key}: {_scalar(value, deeper)}")
+            lines.append(f"{first}{key} {_scalar(value, indent)}")
         first = indent
+
+
+@lru_cache(maxsize=8192)
+def _key(name: str, indent: str) -> str:
+    key = _string(name)
+    return f"{key}:" if len(key) <= _LONGEST_SIMPLE_KEY else f"? {key}\n{indent}:"
 
 
 def _item(value: Any, first: str, indent: str, lines: list[str]) -> None:

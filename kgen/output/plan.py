@@ -36,6 +36,8 @@ class Plan(NamedTuple):
 
     def removal(self) -> tuple[int, int]:
         """How many objects go, and how many there were."""
+        if not self.previous:
+            return 0, 0
         gone, new = (
             Counter(posixpath.dirname(p) for p in paths if is_object_file(p)) for paths in (self.delete, self.create)
         )
@@ -94,7 +96,7 @@ def _synced(folder: Path, below: str) -> Iterator[str]:
 
 def parents(paths: Iterable[str]) -> list[str]:
     """The folders above these paths, outermost first."""
-    direct = {posixpath.dirname(path) for path in paths}
+    direct = {path.rpartition("/")[0] for path in paths}
     return sorted(
         {"/".join(parts[:n]) for parts in (d.split("/") for d in direct if d) for n in range(1, len(parts) + 1)}
     )

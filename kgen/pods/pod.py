@@ -30,7 +30,9 @@ class Container(NamedTuple):
     @property
     def requests(self) -> Amounts:
         """A limit without a request is the request too."""
-        return self.amounts("limits") | self.amounts("requests")
+        resources = mapping(self.fields, "resources")
+        limits, requests = mapping(resources, "limits"), mapping(resources, "requests")
+        return _amounts(limits) if limits == requests else _amounts(limits) | _amounts(requests)
 
 
 class Pod:

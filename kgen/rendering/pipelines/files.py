@@ -22,6 +22,7 @@ class Files:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._folder = os.path.realpath(source.environment.folder)
         self._paths: dict[tuple[Path, str], Path] = {}
         self._modules: dict[Path, str] = {}
         self._neighbours: dict[tuple[Path, str], str] = {}
@@ -36,7 +37,7 @@ class Files:
     def module_name(self, path: Path) -> str:
         """What a step file is imported as in the pod: the same on every machine, and no library's name."""
         if path not in self._modules:
-            relative = os.path.relpath(path, os.path.realpath(self.source.environment.folder))
+            relative = os.path.relpath(path, self._folder)
             self._modules[path] = "step_" + re.sub(r"[^A-Za-z0-9]", "_", relative.removesuffix(".py"))
         return self._modules[path]
 

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from kgen.findings import At, Invalid, Location, Place, Problem, error
 from kgen.rendering.pipelines.packages import Requirement, StepPackages
@@ -167,6 +168,7 @@ class Reader:
         self.problems.append(error("packages/bad-requirement", at, message, help))
 
 
+@lru_cache(maxsize=1024)
 def normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
