@@ -141,7 +141,7 @@ def test_a_slip_in_what_a_service_refers_to_is_one_finding(project, slip):
     text = """
         namespace: a
         platforms: {p: {nodes: 1, node: {cpu: 8, memory: 8Gi}}}
-        images: {own: {ref: "example.com/i:1"}}
+        images: {own: {ref: "example.com/server:1"}}
         priorities: {high: {value: 1}}
         queues: {Key: {name: q, namespaces: [a], quota: {p: {cpu: 4}}}}
         inferenceServices: {s: {predictor: {image: own, platform: p, queue: q, priority: high}}}
