@@ -22,9 +22,11 @@ out.mkdir()
 
 
 def place(task, pool):
-    # The same IR as set_cpu_request and its kin give. They call inspect.stack(), which would dominate the time.
-    amounts = ResourceSpec(cpu_request="1", cpu_limit="1", memory_request="2Gi", memory_limit="2Gi")
-    task.container_spec.resources = amounts
+    if "--setters" in sys.argv:
+        task.set_cpu_request("1").set_cpu_limit("1").set_memory_request("2Gi").set_memory_limit("2Gi")
+    else:  # the same IR, without the setters' calls of inspect.stack()
+        amounts = ResourceSpec(cpu_request="1", cpu_limit="1", memory_request="2Gi", memory_limit="2Gi")
+        task.container_spec.resources = amounts
     task.set_caching_options(False)
     kubernetes.add_node_selector(task, "pool", pool)
     kubernetes.add_node_selector(task, "kubernetes.io/arch", "amd64")

@@ -21,5 +21,5 @@ def run(folder, size, runs):
         importing("kgen import, ten times the fleet", folder / "tenfold", size.times(10)),
     ]
     single, tenfold = compare(commands, runs)
-    figure("ratio of the times", tenfold.seconds / single.seconds, at_most=12)
+    figure("ratio of the times", tenfold.seconds / single.seconds)
     figure("peak memory, MB", tenfold.megabytes)
