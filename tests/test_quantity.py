@@ -29,9 +29,9 @@ def test_canonical_spelling(text, canonical):
 @pytest.mark.parametrize(
     ("text", "help"),
     [
-        ("8GB", "8Gi"),
-        ("8 Gi", "8Gi"),
-        ("8gi", "8Gi"),
+        ("8GB", "write 8Gi"),
+        ("8 Gi", "write 8Gi"),
+        ("8gi", "write 8Gi"),
         ("1K", "1Ki"),
         ("", "such as"),
         (".", "such as"),

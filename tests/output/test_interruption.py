@@ -88,6 +88,9 @@ def test_killed_at_every_step(project, change):
             check = project.run("render", "--check")
             assert check.exit_code == 1
             assert left == old or "interrupted" in check.stdout
+            if step % 2 and left not in (old, new):  # as in a clone of a commit that left out the staging folder
+                shutil.rmtree(folder / ".rendered.staging")
+                assert "interrupted" in project.run("render", "--check").stdout
             assert project.run("render").exit_code == 0
             assert snapshot(folder / "rendered") == new
             assert sorted(os.listdir(folder)) == ["kgen.yaml", "rendered"]

@@ -67,8 +67,9 @@ def test_a_lattice_of_bases_is_read_once_a_file(project):
         "pipelines: {a: {params: {x: %s}}}",
     ],
 )
-def test_a_huge_number(project, text):
-    [finding] = errors(project, text % ("9" * 100_000))
+@pytest.mark.parametrize("digits", [limits.NUMBER_CHARACTERS + 1, 100_000])
+def test_a_huge_number(project, text, digits):
+    [finding] = errors(project, text % ("9" * digits))
     assert "limit" in finding.message + finding.help
     assert len(finding.message) < 200
 
