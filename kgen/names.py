@@ -7,9 +7,12 @@ from functools import lru_cache
 
 GPU = "nvidia.com/gpu"
 DISK = "ephemeral-storage"
+SHORT_RESOURCES = {GPU: "gpu", DISK: "disk"}  # as kgen.yaml spells them
 ARCH_LABEL = "kubernetes.io/arch"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
 ZONE_LABEL = "topology.kubernetes.io/zone"
+NAMESPACE_LABEL = "kubernetes.io/metadata.name"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_LABEL = "kueue.x-k8s.io/priority-class"
 PACKING_SCHEDULER = "kgen-binpack"

@@ -18,7 +18,6 @@ _SERVER_METADATA = frozenset(
     {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
     | {"deletionTimestamp", "deletionGracePeriodSeconds"}
 )
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _CONTROLLERS_FINALIZERS = ("kueue.x-k8s.io/", "kubernetes.io/", "inferenceservice.", "inferencegraph.", "trainedmodel.")
 # Labels and annotations that are put on a stored object, by the start of their keys.
 _CONTROLLERS_MARKS = (
@@ -96,7 +95,7 @@ def cleaned(obj: Object) -> Object:
     metadata = body["metadata"] = _without_nulls(kept)
     if _is_stored(obj):
         _remove_controllers_marks(body, metadata)
-    mapping(metadata, "annotations").pop(_LAST_APPLIED, None)
+    mapping(metadata, "annotations").pop(names.LAST_APPLIED, None)
     _remove_kgens_marks(obj, mapping(metadata, "labels"), mapping(metadata, "annotations"))
     for key in ("labels", "annotations", "finalizers", "namespace"):
         if metadata.get(key) in ({}, [], ""):

@@ -11,8 +11,6 @@ from kgen.findings import KeyPath, Problem
 from kgen.objects import Json, Object, compact, dig, mapping
 from kgen.quantity import Quantity
 
-_SHORT_RESOURCES = {names.GPU: "gpu", names.DISK: "disk"}
-
 
 class Draft:
     """An entry may leave out anything, or hold what the model refuses: settling moves both into its patch."""
@@ -83,7 +81,7 @@ def amount(value: Any) -> int | str | None:
 
 def resource_key(name: str) -> str | None:
     """A resource's key in kgen's maps. None for one that is really named as a short key is."""
-    return None if name in _SHORT_RESOURCES.values() else _SHORT_RESOURCES.get(name, name)
+    return None if name in names.SHORT_RESOURCES.values() else names.SHORT_RESOURCES.get(name, name)
 
 
 def only(fields: Any, keys: Iterable[str]) -> bool:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from kgen.adopt.draft import Draft, only, texts
 from kgen.objects import Json, Object, compact, mapping
 from kgen.pods.collect import pods_of
-from kgen.pods.knative import needs
+from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.versions import SYSTEMS
 
 _NAMESPACE = "knative-serving"
-_FLAGS = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
 
 
 def holds_flags(obj: Object) -> bool:
@@ -19,7 +18,7 @@ def holds_flags(obj: Object) -> bool:
 
 
 def flags_of(obj: Object) -> dict[str, str]:
-    return {key: value for key, value in texts(obj.body, *_FLAGS[obj.kind]).items() if key != "_example"}
+    return {key: value for key, value in texts(obj.body, *FLAGS_AT[obj.kind]).items() if key != "_example"}
 
 
 def draft_knative(draft: Draft) -> None:
@@ -43,7 +42,7 @@ def draft_knative(draft: Draft) -> None:
 
 
 def has_only_flags(obj: Object) -> bool:
-    *path, last = _FLAGS[obj.kind]
+    *path, last = FLAGS_AT[obj.kind]
     name = "config-features" if obj.kind == "ConfigMap" else "knative-serving"
     if obj.body["metadata"] != {"name": name, "namespace": obj.namespace} or obj.api_version.endswith("alpha1"):
         return False

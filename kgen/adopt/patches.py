@@ -8,6 +8,7 @@ from typing import Any
 from kgen.findings import KeyPath
 from kgen.objects import Json, is_quantity_field
 from kgen.quantity import Quantity
+from kgen.rendering.patch import merges_by_name
 
 
 def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
@@ -42,7 +43,7 @@ def derive(old: Json, new: Json, path: KeyPath = ()) -> Json:
 def _changed(old: Any, new: Any, path: KeyPath) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
         return derive(old, new, path)
-    if isinstance(old, list) and isinstance(new, list) and new and _is_named(old) and _is_named(new):
+    if isinstance(old, list) and isinstance(new, list) and new and merges_by_name(old) and merges_by_name(new):
         return _merged_by_name(old, new, path) or [{"$patch": "replace"}, *new]
     return new
 
@@ -58,7 +59,3 @@ def _merged_by_name(old: list[Json], new: list[Json], path: KeyPath) -> list[Jso
         if fields := derive(before[name], item, (*path, index)) if name in before else item:
             items.append({"name": name} | fields)
     return items
-
-
-def _is_named(items: list[Any]) -> bool:
-    return all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in items)

@@ -15,7 +15,7 @@ from kgen.findings import warning
 from kgen.objects import Json, Object, compact, mapping, sequence, text
 from kgen.pods.kserve import COMPONENTS, GROUP, MAIN_CONTAINER, MODE_ANNOTATION, MODES
 from kgen.rendering.placement import PREFERRED
-from kgen.rendering.serving.services import MODE_NAMES
+from kgen.rendering.serving.services import MODE_NAMES, spread_term
 from kgen.versions import Version, since
 
 # The order in which a component reads best: where, what, how large, and then the details.
@@ -121,9 +121,7 @@ def _affinity(affinity: Json, service: str, component: str) -> Json:
     """`affinity`, less a last term that is just what `spread` renders."""
     terms = sequence(affinity, "podAntiAffinity", PREFERRED)
     over = text(terms[-1:], 0, "podAffinityTerm", "topologyKey")
-    replicas = {"matchLabels": {"serving.kserve.io/inferenceservice": service, "component": component}}
-    spread = {"weight": 100, "podAffinityTerm": {"topologyKey": over, "labelSelector": replicas}}
-    if over not in _SPREADS or terms[-1] != spread:
+    if over not in _SPREADS or terms[-1] != spread_term(over, service, component):
         return {"affinity": affinity}
     apart = compact(affinity["podAntiAffinity"] | {PREFERRED: terms[:-1]})
     return {"affinity": compact(affinity | {"podAntiAffinity": apart}), "spread": _SPREADS[over]}

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from kgen.adopt.cleaning import where
 from kgen.findings import Problem, note
 from kgen.objects import Json, Object, mapping, sequence, text
-from kgen.pods.kserve import IMPLEMENTATIONS, MODE_ANNOTATION, MODES, OLD_SHAPES, is_service
+from kgen.pods.kserve import IMPLEMENTATIONS, MODE_ANNOTATION, MODES, OLD_SHAPES, default_protocol, is_service
 from kgen.rendering.serving.services import MODE_NAMES
 from kgen.words import counted
 
 KUEUE = "kueue.x-k8s.io"
 _OLD, _NEW = f"{KUEUE}/v1beta1", f"{KUEUE}/v1beta2"
-# KServe gives these old shapes the protocol v2, which a `model` of the same format would not get.
-_V2_ONLY_IN_OLD_SHAPE = ("onnx", "huggingface")
 
 
 def to_model_shape(service: Object) -> None:
@@ -26,8 +24,9 @@ def to_model_shape(service: Object) -> None:
         return
     if predictor[shape].keys().isdisjoint(("modelFormat", "runtime")):
         model = predictor["model"] = {"modelFormat": {"name": OLD_SHAPES[shape]}, **predictor.pop(shape)}
-        if shape in _V2_ONLY_IN_OLD_SHAPE:
-            model.setdefault("protocolVersion", "v2")
+        protocol = default_protocol(shape, OLD_SHAPES[shape])
+        if protocol != default_protocol("model", OLD_SHAPES[shape]):  # only the old shape would get it
+            model.setdefault("protocolVersion", protocol)
         written = (*service.origins[()], "spec", "predictor", shape)
         service.origins = service.origins | {("spec", "predictor", "model"): written}
 

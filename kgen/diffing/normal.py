@@ -10,10 +10,10 @@ from typing import Any
 
 from kgen.diffing.spellings import kind_of, respell
 from kgen.findings import KeyPath
+from kgen.names import LAST_APPLIED
 from kgen.objects import Json, is_quantity_field, mapping, text
 from kgen.quantity import Quantity
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # What controllers write on the objects that they sync.
 MARKS = frozenset(
     {LAST_APPLIED, "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"}

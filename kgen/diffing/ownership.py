@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from kgen import names
 from kgen.diffing.compare import Field, differences
 from kgen.diffing.defaults import ABSENT
-from kgen.diffing.normal import LAST_APPLIED, MARKS, Items, normalise, plain
+from kgen.diffing.normal import MARKS, Items, normalise, plain
 from kgen.diffing.spellings import ALIASES
 from kgen.diffing.stamps import ARGOCD
+from kgen.names import LAST_APPLIED
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.rendering.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_WAVE
 

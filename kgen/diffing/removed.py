@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kgen.diffing.git import Commit
-from kgen.source.discovery import Environment, all_environments, config_file, find, lookup
+from kgen.source.discovery import FILE_NAMES, PARENTS, Environment, all_environments, config_file, find, lookup
 
 _CONFIG = re.compile(r"([^/]+)/kgen\.ya?ml")
-_PARENTS = (Path("environments"), Path("env"))
+_PARENTS = tuple(map(Path, PARENTS))
 
 
 def find_with_removed(arguments: Sequence[str], ref: str) -> tuple[list[Environment], list[tuple[Commit, Path]]]:
@@ -31,4 +31,4 @@ def find_with_removed(arguments: Sequence[str], ref: str) -> tuple[list[Environm
 def _committed(commit: Commit, path: Path) -> Path | None:
     path = path.parent if path.suffix in (".yaml", ".yml") else path
     folders = (path, *(parent / path.as_posix().removeprefix("env/") for parent in _PARENTS))
-    return next((folder for folder in folders if {"kgen.yaml", "kgen.yml"} & set(commit.names(folder))), None)
+    return next((folder for folder in folders if set(FILE_NAMES) & set(commit.names(folder))), None)

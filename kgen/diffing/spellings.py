@@ -6,14 +6,13 @@ from base64 import b64encode
 from typing import Any
 
 from kgen.objects import Json, compact, entries, mapping, sequence, text
-from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, MAIN_CONTAINER, MODE_ANNOTATION, OLD_SHAPES
+from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, MAIN_CONTAINER, MODE_ANNOTATION, OLD_SHAPES, default_protocol
 
 KUEUE = "kueue.x-k8s.io"
 # A field, and the names that an older manifest may have applied it under.
 ALIASES = {"model": tuple(OLD_SHAPES), "cohortName": ("cohort",), "cohort": ("cohortName",), "data": ("stringData",)}
 
 _MODES = {"Serverless": "Knative", "RawDeployment": "Standard"}
-_V2_ONLY = ("triton", "onnx", "huggingface")  # old shapes to which KServe's webhook gives that protocol
 _STOP_SEARCH = {"whenCanBorrow": "Borrow", "whenCanPreempt": "Preempt"}  # v1beta2 says MayStopSearch for both
 
 
@@ -49,11 +48,11 @@ def _component(name: str, fields: Json) -> Json:
     """As KServe's webhook stores it, which also renames the main container."""
     for shape in OLD_SHAPES.keys() & fields.keys():
         if isinstance(fields[shape], dict) and not fields.get("model"):
-            protocol = {"protocolVersion": "v2"} if shape in _V2_ONLY else {}
+            protocol = compact({"protocolVersion": default_protocol(shape, OLD_SHAPES[shape]) or None})
             model = {"modelFormat": {"name": OLD_SHAPES[shape]}} | protocol | fields[shape]
             return {key: value for key, value in fields.items() if key != shape} | {"model": model}
-    if text(fields, "model", "modelFormat", "name") in ("triton", "vLLM"):  # the webhook gives these formats v2 too
-        return fields | {"model": {"protocolVersion": "v2"} | fields["model"]}
+    if default := default_protocol("model", text(fields, "model", "modelFormat", "name")):
+        return fields | {"model": {"protocolVersion": default} | fields["model"]}
     first = mapping(fields, "containers", 0)
     renamed = name != "predictor" or not first.get("name") or len(sequence(fields, "containers")) == 1
     if first and renamed and not any(key in fields for key in IMPLEMENTATIONS):

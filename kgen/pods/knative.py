@@ -67,6 +67,8 @@ ADD_CAPABILITIES = Flag("kubernetes.containerspec-addcapabilities", strict=True)
 MULTI_CONTAINER = Flag("multi-container", strict=True, on_from=(1, 0))
 SIDECAR_PROBES = Flag("multi-container-probing", (1, 14), strict=True)
 SECURE_DEFAULTS = Flag("secure-pod-defaults", (1, 9), strict=True)
+# By the kind of object that holds the flags: where they are in it.
+FLAGS_AT = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
 # Every key of config-features. Knative ignores any other.
 FLAGS = {
     flag.key: flag

@@ -172,10 +172,15 @@ def _pod(
     return pod
 
 
+def default_protocol(implementation: str, model_format: str) -> str:
+    """What KServe's webhook gives a model that names none, under `model` or under an old shape."""
+    return "v2" if model_format in _V2_FORMATS or implementation in _V2_SHAPES else ""
+
+
 def _model(fields: Json, implementation: str) -> Model:
     written = fields[implementation]
     name = OLD_SHAPES.get(implementation) or text(written, "modelFormat", "name")
-    protocol = text(written, "protocolVersion") or ("v2" if name in _V2_FORMATS or implementation in _V2_SHAPES else "")
+    protocol = text(written, "protocolVersion") or default_protocol(implementation, name)
     version, runtime = text(written, "modelFormat", "version"), text(written, "runtime")
     return Model(name, version, protocol, runtime, isinstance(fields.get("workerSpec"), dict))
 

@@ -31,7 +31,7 @@ def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Pr
     return merge.problems
 
 
-def _is_named(items: list[Any]) -> bool:
+def merges_by_name(items: list[Any]) -> bool:
     return all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in items)
 
 
@@ -73,7 +73,9 @@ class _Merge:
 
     def _list(self, old: Any, patch: list[Any], path: KeyPath, at: KeyPath) -> list[Any]:
         items = {index: item for index, item in enumerate(patch) if item != {_DIRECTIVE: "replace"}}
-        merges = 0 < len(items) == len(patch) and isinstance(old, list) and _is_named(old) and _is_named(patch)
+        merges = (
+            0 < len(items) == len(patch) and isinstance(old, list) and merges_by_name(old) and merges_by_name(patch)
+        )
         if not merges:
             self._replace(old, path, at)
             self._refuse_deletions(old, items, at)

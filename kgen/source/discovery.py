@@ -11,8 +11,8 @@ from kgen.findings import KgenError
 from kgen.source.files import display
 from kgen.words import suggest
 
-_FILE_NAMES = ("kgen.yaml", "kgen.yml")
-_PARENTS = ("environments", "env")
+FILE_NAMES = ("kgen.yaml", "kgen.yml")
+PARENTS = ("environments", "env")
 
 
 class Environment(NamedTuple):
@@ -25,7 +25,7 @@ class Environment(NamedTuple):
     def at(file: Path) -> Environment:
         """A symlink gives its own name only directly under environments/, where that name is the chosen one."""
         folder = Path(os.path.abspath(file.parent))
-        name = folder.name if folder.parent.name in _PARENTS else folder.resolve().name
+        name = folder.name if folder.parent.name in PARENTS else folder.resolve().name
         return Environment(os.fsencode(name).decode(errors="surrogateescape"), file)  # UTF-8, whatever the locale
 
     @property
@@ -39,7 +39,7 @@ class Environment(NamedTuple):
 
 def config_file(folder: Path) -> Path | None:
     """The kgen.yaml in a folder, if there is one."""
-    found = [folder / name for name in _FILE_NAMES if os.path.lexists(folder / name)]
+    found = [folder / name for name in FILE_NAMES if os.path.lexists(folder / name)]
     if len(found) > 1:
         raise KgenError(f"{display(folder)} has both kgen.yaml and kgen.yml", "keep one of them")
     return found[0] if found else None
@@ -52,7 +52,7 @@ def environments_in(parent: Path) -> list[Environment]:
 
 def all_environments(root: Path = Path()) -> list[Environment]:
     """Every environment under environments/ or env/; failing that, `root` itself if it is one."""
-    found = [environment for parent in _PARENTS for environment in environments_in(root / parent)]
+    found = [environment for parent in PARENTS for environment in environments_in(root / parent)]
     here = None if found else config_file(root)
     return _unique([Environment.at(here)] if here else found)
 
@@ -63,7 +63,7 @@ def lookup(argument: str) -> Environment | None:
     if os.path.isfile(path):
         return Environment.at(path)
     name = path.as_posix().removeprefix("env/")
-    folders = [path, *(Path(parent, name) for parent in _PARENTS)]
+    folders = [path, *(Path(parent, name) for parent in PARENTS)]
     return next((Environment.at(file) for folder in folders if (file := config_file(folder))), None)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kgen.findings import Invalid, KgenError, Location, Problem, error, note
 from kgen.objects import Object, mapping
 from kgen.source import limits
-from kgen.source.discovery import Environment, all_environments, config_file, find, lookup
+from kgen.source.discovery import FILE_NAMES, Environment, all_environments, config_file, find, lookup
 from kgen.source.files import decode, display, read_text
 from kgen.source.layers import Source
 from kgen.source.manifests import MANIFEST_SUFFIXES, manifest_files, read_manifests
@@ -138,7 +138,7 @@ def _is_environment_text(content: str) -> bool:
 
 def _is_environment(file: Path) -> bool:
     try:
-        return file.name in ("kgen.yaml", "kgen.yml") or _is_environment_text(read_text(file))
+        return file.name in FILE_NAMES or _is_environment_text(read_text(file))
     except Invalid:
         return False  # it is reported when it is read as manifests
 

@@ -50,13 +50,11 @@ class Script:
         }
 
     def at(self, node: ast.stmt | ast.expr | ast.keyword | ast.arg) -> Location:
-        line = self.file.module.lines[node.lineno - 1]
-        return Location(self.name, node.lineno, len(line.encode()[: node.col_offset].decode()) + 1, text=line)
+        return self.file.at(node)
 
     def origin(self, node: ast.expr) -> str:
         """The full name of what was imported: `kale.sdk.step` for `step`. Empty for anything else."""
-        first, dot, rest = dotted(node).partition(".")
-        return self.file.module.origins[first] + dot + rest if first in self.file.module.origins else ""
+        return self.file.module.origin(dotted(node))
 
     def decorator(self, function: Function, name: str) -> ast.expr | None:
         """Kale's decorator of that name, however it was imported."""

@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Iterator
 
 from kgen.checking.scene import Scene
-from kgen.findings import KeyPath, Problem, error, warning
+from kgen.checking.wording import Fault
+from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, mapping, sequence, text
 from kgen.pods.katib import COLLECTOR, collector_kind
 from kgen.rendering.katib.installation import INJECTED
@@ -22,8 +23,6 @@ _FORMATS = {"File": ("", "TEXT", "JSON"), "TensorFlowEvent": ("",)}
 _LITERALS = re.compile(r"\\[^1-9]|\[\^?\]?(?:\\.|[^\]\\])*\]")
 _NOT_IN_GO = re.compile(r"\(\?(?:[=!>#(]|<[=!]|P=)|\\[1-9](?![0-7])")
 _ONLY_IN_GO = re.compile(r"\\[pPQzC]|\\x\{|\(\?<|\(\?[imsU-]+[:)]|\[:|\\[wdsWDS]-|[$^][*+?]")
-
-Fault = tuple[KeyPath, str, str]
 
 
 def check(obj: Object, scene: Scene) -> Iterator[Problem]:

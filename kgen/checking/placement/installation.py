@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kgen.checking.placement.selectors import Term, label_selector
 from kgen.checking.scene import Scene
-from kgen.names import QUEUE_LABEL
+from kgen.names import NAMESPACE_LABEL, QUEUE_LABEL
 from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
 from kgen.pods.katib import JOB
@@ -14,7 +14,6 @@ from kgen.rendering.kueue.configuration import configurations_in
 from kgen.versions import since
 
 GROUP = "kueue.x-k8s.io"
-NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
 _JOBS = ["batch/job", "kubeflow.org/mpijob"]
 _TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]

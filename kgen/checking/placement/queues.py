@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from kgen.checking.placement.cohorts import Holder, link
-from kgen.checking.placement.installation import GROUP, NAMESPACE_LABEL, Installation
+from kgen.checking.placement.installation import GROUP, Installation
 from kgen.checking.placement.pools import ONE, Pool, pools
 from kgen.checking.placement.selectors import Term, clash, label_selector, taints_in, tolerations_in
 from kgen.checking.scene import Scene
+from kgen.names import NAMESPACE_LABEL
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
 

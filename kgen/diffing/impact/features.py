@@ -11,16 +11,14 @@ from kgen.diffing.ownership import Applier
 from kgen.diffing.pairs import Pair
 from kgen.model.cluster import Cluster
 from kgen.objects import Identity, Json, Object, dig, mapping, sequence, text
-from kgen.pods.knative import needs
+from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
 from kgen.words import counted, listing
-
-_FLAGS_AT = {"ConfigMap": ("data",), "KnativeServing": ("spec", "config", "features")}
 
 
 def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: Live | None) -> None:
     """`pair` is the shared object, or the patch, that holds the flags."""
-    at = _FLAGS_AT.get(text(pair.before, "kind"))
+    at = FLAGS_AT.get(text(pair.before, "kind"))
     if not at or not pair.before or not pair.after:
         return
     changed = dict(_changed_flags(pair, at))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kgen import names
 from kgen.diffing.changes import Amounts, Total
 from kgen.diffing.impact.queues import quota_of
 from kgen.diffing.impact.rollout import gpus
@@ -54,8 +53,7 @@ class _Tally:
             if obj.kind == _LOCAL_QUEUE[1]
         }
         self._labels = {
-            entry.name or key: dict(entry.labels) | ({names.ARCH_LABEL: entry.arch} if entry.arch else {})
-            for key, entry in (config.platforms.items() if config else ())
+            entry.name or key: entry.selector for key, entry in (config.platforms.items() if config else ())
         }
 
     def shares(self, objects: list[tuple[str, Object]]) -> Iterator[tuple[Row, Amounts]]:

@@ -20,13 +20,10 @@ _REWRITTEN = re.compile(rf"{_TEMPLATE}|\$[$(]|/kfp-workspace|\x00")
 _ACTIVE = re.compile(
     rf"%(?=[0-9A-Fa-f]{{2}})|\{{(?=\{{)|\$(?=[$(])|3(?<=python3)|-(?<=/kfp-)(?=workspace)|\x00|{_CLAUSE[:-1]}(?=:)"
 )
-_ACTIVE_MARKS = ("%", "{{", "$", "python3", "/kfp-", "\0", '{"IfPresent"', '{"Concat"')  # far quicker to look for
 
 
 def encode(text: str) -> str:
     """Percent-encode just what something on the way would act on. The programs in `pod` decode it."""
-    if not any(mark in text for mark in _ACTIVE_MARKS):
-        return text
     return _ACTIVE.sub(lambda match: f"{match[0][:-1]}%{ord(match[0][-1]):02X}", text)
 
 

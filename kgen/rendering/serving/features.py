@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from kgen.findings import KeyPath, Place
-from kgen.objects import File, Json, Object
-from kgen.pods.knative import needs
+from kgen.findings import Place
+from kgen.objects import File, Json, Object, Origins
+from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.rendering.context import Context
 
@@ -35,7 +35,7 @@ def render_features(ctx: Context) -> None:
     metadata = {"name": "config-features", "namespace": knative.namespace}
     config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": flags}
     if knative.install == "manifests":
-        _add_shared(ctx, config_map, ("data",), causes)
+        _add_shared(ctx, config_map, causes)
     elif knative.install == "operator":
         serving = {
             "apiVersion": "operator.knative.dev/v1beta1",
@@ -43,7 +43,7 @@ def render_features(ctx: Context) -> None:
             "metadata": metadata | {"name": "knative-serving"},
             "spec": {"config": {"features": flags}},
         }
-        _add_shared(ctx, serving, ("spec", "config", "features"), causes)
+        _add_shared(ctx, serving, causes)
     else:
         component = {
             "apiVersion": "kustomize.config.k8s.io/v1alpha1",
@@ -54,9 +54,12 @@ def render_features(ctx: Context) -> None:
         ctx.files.append(File("patches/knative/config-features.yaml", (config_map,)))
 
 
-def _add_shared(ctx: Context, body: Json, flags_at: KeyPath, causes: dict[str, Place]) -> None:
+def _add_shared(ctx: Context, body: Json, causes: dict[str, Place]) -> None:
     """A flag's origin is the first field that needs it, or `manifests` where that is in an included file."""
-    origins = {(*flags_at, key): ("manifests",) if place.source else place.path for key, place in causes.items()}
+    flags_at = FLAGS_AT[body["kind"]]
+    origins: Origins = {
+        (*flags_at, key): ("manifests",) if place.source else place.path for key, place in causes.items()
+    }
     obj = Object(body, {(): _AT, **origins}, shared=True)
     obj.comment = _ONE_TIME_STEP.format(
         kind=obj.kind, namespace=obj.namespace, resource=f"{obj.kind.lower()}/{obj.name}"

@@ -160,8 +160,13 @@ def _add_port_and_probes(component: Component, at: KeyPath, built: Built) -> Non
         built.origins[f"{kind}Probe",] = (*at, "probes", kind)
 
 
-def _with_spread(affinity: Json, spread: str, service: str, component: str) -> Json:
+def spread_term(over: str, service: str, component: str) -> Json:
+    """The preference that keeps a component's replicas on different values of a node label."""
     replicas = {"matchLabels": {"serving.kserve.io/inferenceservice": service, "component": component}}
-    term = {"weight": 100, "podAffinityTerm": {"topologyKey": _SPREAD_OVER[spread], "labelSelector": replicas}}
+    return {"weight": 100, "podAffinityTerm": {"topologyKey": over, "labelSelector": replicas}}
+
+
+def _with_spread(affinity: Json, spread: str, service: str, component: str) -> Json:
+    term = spread_term(_SPREAD_OVER[spread], service, component)
     apart = mapping(affinity, "podAntiAffinity")
     return affinity | {"podAntiAffinity": apart | {PREFERRED: [*sequence(apart, PREFERRED), term]}}

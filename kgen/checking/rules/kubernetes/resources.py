@@ -20,7 +20,6 @@ from kgen.words import nearest
 
 BYTES = ("memory", names.DISK)
 _STANDARD = ("cpu", *BYTES)
-_SHORT = {names.GPU: "gpu", names.DISK: "disk"}
 _MEBIBYTE = Quantity.parse("1Mi")
 _SIDES = ("requests", "limits")
 _FIELDS = frozenset((*_SIDES, "claims"))
@@ -105,7 +104,7 @@ def is_tiny(amount: Quantity) -> bool:
 
 
 def too_few_bytes(amount: Quantity, place: Place, what: str) -> Problem:
-    what, number = spelling(place, _SHORT.get(what, what), what), float(amount)
+    what, number = spelling(place, names.SHORT_RESOURCES.get(what, what), what), float(amount)
     if re.fullmatch(r"\d+m", str(amount)):
         message, fix = f"{amount} of {what} is {number:g} bytes: m means thousandths", f"{str(amount)[:-1]}Mi"
     else:
@@ -118,14 +117,14 @@ def _unknown_resource(place: Place, name: str) -> Problem:
     match = known.get(name.lower()) or nearest(name, (*_STANDARD, names.GPU))
     help = "use cpu, memory, ephemeral-storage, hugepages-SIZE, or a device's DOMAIN/NAME"
     if match:
-        help = f"did you mean {spelling(place, _SHORT.get(match, match), match)}?"
+        help = f"did you mean {spelling(place, names.SHORT_RESOURCES.get(match, match), match)}?"
     return error("kubernetes/invalid-resource", as_key(place), f"{shown(name)} is not a resource of a container", help)
 
 
 def _exact(name: str, amounts: dict[str, Quantity], places: dict[str, Place], resources: Json) -> Iterator[Problem]:
     """Devices and huge pages are neither split nor overcommitted."""
     place = places.get("limits") or places["requests"]
-    what = spelling(place, _SHORT.get(name, name), name)
+    what = spelling(place, names.SHORT_RESOURCES.get(name, name), name)
     unit = Quantity.parse(1) if "/" in name else Quantity.maybe(name.removeprefix("hugepages-"))
     if unit is None or unit.nanos <= 0 or not unit.whole:
         yield _unknown_resource(place, name)
@@ -151,7 +150,7 @@ def _request_above_limit(
     pod: Pod, path: KeyPath, name: str, amounts: dict[str, Quantity], places: dict[str, Place]
 ) -> Problem:
     request, limit = amounts["requests"], amounts["limits"]
-    place, key = places["limits"], _SHORT.get(name, name)
+    place, key = places["limits"], names.SHORT_RESOURCES.get(name, name)
     message = f"the request for {spelling(place, key, name)} is {request}, above its limit of {limit}"
     help = spelling(
         place, f"raise limits.{key} or remove it, or lower resources.{key}", "raise the limit, or lower the request"

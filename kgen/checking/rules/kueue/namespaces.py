@@ -11,10 +11,10 @@ from kgen.checking.rules.queue import shut_out
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, spelling
 from kgen.findings import Problem, error, note, warning
+from kgen.names import NAMESPACE_LABEL
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 
 _SELECTOR = ("spec", "namespaceSelector")
-_NAME_LABEL = "kubernetes.io/metadata.name"
 
 
 @for_objects(GROUP, "ClusterQueue")
@@ -45,8 +45,10 @@ def admitted(obj: Object, scene: Scene) -> Iterator[Problem]:
     queue, conditions = scene.derived(_queues)[name]
     known = scene.derived(_namespace_labels).get(namespace)
     for condition in conditions:
-        is_by_name = condition.get("key") == _NAME_LABEL
-        if (is_by_name or known is not None) and not labels.meets(condition, (known or {}) | {_NAME_LABEL: namespace}):
+        is_by_name = condition.get("key") == NAMESPACE_LABEL
+        if (is_by_name or known is not None) and not labels.meets(
+            condition, (known or {}) | {NAMESPACE_LABEL: namespace}
+        ):
             if _contradiction(conditions) or any(
                 (each.obj, home) == (queue, namespace) for each, home in scene.derived(shut_out)
             ):

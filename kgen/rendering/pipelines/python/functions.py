@@ -64,7 +64,7 @@ class PythonFile:
         binders = [self.module.statements[index].node for index in self.module.binders[node.name]]
         unwrapped = binders[-1] is node and all(map(self.module.is_kale, node.decorator_list))
         return StepFunction(
-            self._at(node),
+            self.at(node),
             extract.source,
             required,
             [arg.arg for arg in args.posonlyargs],
@@ -72,11 +72,11 @@ class PythonFile:
             args.kwarg is not None,
             any(_SDK_DECORATOR.fullmatch(self.module.origin(dotted(each))) for each in node.decorator_list),
             _returns(node, "yield" in extract.source) if unwrapped else None,
-            [Import(module, self._at(at)) for module, at in _imports(extract.nodes)],
-            [(name.id, self._at(name)) for name in extract.undefined],
+            [Import(module, self.at(at)) for module, at in _imports(extract.nodes)],
+            [(name.id, self.at(name)) for name in extract.undefined],
         )
 
-    def _at(self, node: ast.stmt | ast.expr) -> Location:
+    def at(self, node: ast.stmt | ast.expr | ast.keyword | ast.arg) -> Location:
         line = self.module.lines[node.lineno - 1]
         return Location(self.name, node.lineno, len(line.encode()[: node.col_offset].decode()) + 1, text=line)
 
