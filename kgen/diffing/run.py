@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from kgen.cluster import connect
 from kgen.cluster.client import TIMEOUT
-from kgen.diffing.changes import FILE, Change, Diff
+from kgen.diffing.changes import FILE, Diff
 from kgen.diffing.committed import Committed, object_pairs
-from kgen.diffing.compare import Field, written_path
+from kgen.diffing.compare import Field
 from kgen.diffing.git import Commit
 from kgen.diffing.impact.admission import explain_admission
 from kgen.diffing.impact.features import explain_features
@@ -20,10 +20,10 @@ from kgen.diffing.impact.queues import explain_queue
 from kgen.diffing.impact.rollout import explain_rollout
 from kgen.diffing.impact.totals import totals
 from kgen.diffing.live import Live
-from kgen.diffing.normal import normalise
 from kgen.diffing.pairs import Pair, pruned
-from kgen.diffing.versions import VERSION, explain_successors
-from kgen.findings import At, Invalid, KgenError, Location, error
+from kgen.diffing.shown import shown
+from kgen.diffing.versions import explain_successors
+from kgen.findings import Invalid, KgenError, error
 from kgen.model.config import Config
 from kgen.names import environment_label
 from kgen.objects import Object
@@ -78,9 +78,7 @@ def diff(
         if state and server:
             explain_admission([pair for pair in pairs if pair.identity.kind != FILE], state)
     notes = list(dict.fromkeys(notes + (state.notes if state else [])))
-    return Diff(
-        name, " and ".join(against), _changes(pairs, build), _changes(drift, build), totals(pairs, config), notes
-    )
+    return Diff(name, " and ".join(against), shown(pairs, build), shown(drift, build), totals(pairs, config), notes)
 
 
 def diff_removed(commit: Commit, folder: Path) -> Diff:
@@ -92,7 +90,7 @@ def diff_removed(commit: Commit, folder: Path) -> Diff:
     pairs = pruned(object_pairs(old.objects([], {}), [])[1], None, True, notes) + old.file_pairs({})
     for pair in pairs:
         explain_rollout(pair, "knative")
-    return Diff(folder.name, f"{commit.ref} ({commit.id[:7]})", _changes(pairs, None), [], totals(pairs, None), notes)
+    return Diff(folder.name, f"{commit.ref} ({commit.id[:7]})", shown(pairs, None), [], totals(pairs, None), notes)
 
 
 def _against_commit(build: Build, config: Config, commit: Commit, notes: list[str]) -> tuple[list[Pair], list[Object]]:
@@ -141,30 +139,3 @@ def _explain(pairs: list[Pair], config: Config, live: Live | None) -> None:
             explain_queue(pair, live.objects[pair.identity])
         if (pair.after and pair.after.shared) or pair.identity.name == "patches/knative/config-features.yaml":
             explain_features(pair, pairs, config.cluster, live)
-
-
-def _changes(pairs: list[Pair], build: Build | None) -> list[Change]:
-    changes = []
-    for pair in pairs:
-        if action := pair.action:
-            location, fields = _located(pair, build)
-            changes.append(Change(action, pair.identity, fields, tuple(sorted(set(pair.impacts))), location))
-    return sorted(changes, key=lambda change: (change.rank, change.identity[1:]))
-
-
-def _located(pair: Pair, build: Build | None) -> tuple[Location | None, tuple[Field, ...]]:
-    """A change is where its first field is. The text of the line is dropped, as it may hold a Secret's value."""
-    obj = pair.after
-    if not obj or not build or not (obj.origins[()] or obj.source):
-        return None, tuple(pair.fields)
-
-    def locate(at: At) -> Location:
-        return build.locate(at)._replace(text="")
-
-    normal = normalise(obj.body) if pair.fields else {}
-    outlined = pair.identity.kind == FILE or (pair.kind == VERSION and not pair.before)
-    fields = tuple(
-        field._replace(location=locate(obj.at(*(field.keys if outlined else written_path(normal, field.keys)))))
-        for field in pair.fields
-    )
-    return fields[0].location if fields else locate(obj.at()._replace(key=True)), fields
