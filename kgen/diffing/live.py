@@ -78,7 +78,10 @@ class Live:
                 )
                 pair.say(Level.BLOCKS, f"the sync fails for {obj.api_version} {obj.kind}, as the cluster {served}")
         left = {identity: self.objects[identity] for identity in self._ours - {pair.identity for pair in pairs}}
-        return pairs + pruned(left, self.tool, not self._gitops or self._gitops.prune, notes)
+        pairs += pruned(left, self.tool, not self._gitops or self._gitops.prune, notes)
+        for pair in pairs:
+            pair.live = True
+        return pairs
 
     def everyones(self, group: str, kind: str) -> list[Json]:
         """All objects of a kind, whoever made them; none, with a note, where the account may not list them."""

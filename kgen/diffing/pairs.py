@@ -21,6 +21,7 @@ class Pair:
         self.after = after
         self.fields = list(fields)
         self.impacts: list[Impact] = []
+        self.live = False  # whether `before`, and the fields' earlier values, came from the cluster
         self.replaced = False
         self.extra_pods: list[tuple[Pod, int]] = []  # how many of each run beside the old ones during a rollout
 

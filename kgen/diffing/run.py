@@ -123,7 +123,7 @@ def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[
             drift.append(pair)
     for pair in pairs:  # keys that a first sync erases are in no commit
         if pair.action == "create" and (now := by_identity.get(pair.identity)) and now.before:
-            pair.before, pair.fields = now.before, now.fields
+            pair.before, pair.fields, pair.live = now.before, now.fields, True
     return drift
 
 
