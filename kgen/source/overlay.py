@@ -8,6 +8,8 @@ from kgen.findings import KeyPath
 from kgen.objects import Json, mapping
 from kgen.source.scalars import BLANK
 
+_REMOVED = object()  # marks where null took away a value of the user's own data, so that a second null does the same
+
 
 class PatchKey(str):
     """The key `patch` of one file in particular, since every file's patch has paths of its own."""
@@ -32,6 +34,10 @@ def lay(files: list[Json]) -> Json:
         for name, step in steps.items():
             if isinstance(step, dict):
                 steps[name] = _over(mapping(pipeline, "defaults"), step, ("step",), 0)
+        for holder in (pipeline, mapping(pipeline, "defaults"), *steps.values()):
+            for key in ("params", "inputs"):
+                if mapping(holder, key):
+                    holder[key] = _without_removed(holder[key])
     return laid
 
 
@@ -51,6 +57,9 @@ def _over(base: Json, data: Json, path: KeyPath, layer: int) -> Json:
     for key, value in data.items():
         if type(value) is str and key != "patch":  # as most are
             laid[key] = value
+        elif value is None and _is_data((*path, key)):
+            below = None if path[-2] == "inputs" and key == "value" else laid.get(key)
+            laid[key] = None if below is None or below is BLANK else _REMOVED
         elif value is None and not _is_in_step(path):
             laid.pop(key, None)
         elif value is BLANK:
@@ -67,6 +76,21 @@ def _over(base: Json, data: Json, path: KeyPath, layer: int) -> Json:
     if len(path) == 3 and path[2] == "quota" and laid.keys() <= data.keys():
         return {key: laid[key] for key in data if key in laid}
     return laid
+
+
+def _without_removed(data: Json) -> Json:
+    kept = ((key, value) for key, value in data.items() if value is not _REMOVED)
+    return {key: _without_removed(value) if isinstance(value, dict) else value for key, value in kept}
+
+
+def _is_data(path: KeyPath) -> bool:
+    """Whether this is in a param or a step's constant, where null is None unless there is a value to remove."""
+    match path:
+        case ("pipelines", _, "params", _, *_) | ("step", "inputs", _, "value", *_):
+            return True
+        case ("pipelines", _, "defaults", *rest) | ("pipelines", _, "steps", _, *rest):
+            return _is_data(("step", *rest))
+    return False
 
 
 def _is_in_step(path: KeyPath) -> bool:
