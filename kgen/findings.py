@@ -30,6 +30,7 @@ class Location(NamedTuple):
     column: int = 1
     path: str = ""
     text: str = ""  # the whole line, for showing
+    content: str = ""  # the whole file, which tells whether the line may be shown
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
