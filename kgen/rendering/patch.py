@@ -7,8 +7,9 @@ from typing import Any
 
 from kgen.findings import KeyPath, Place, Problem, error
 from kgen.model.types import Patch
-from kgen.objects import Json, Object, is_quantity_field, text
+from kgen.objects import Json, Object, entries, is_quantity_field, text
 from kgen.quantity import Quantity
+from kgen.source.list_keys import LIST_KEYS, key_of
 
 _DIRECTIVE = "$patch"
 _OTHER_DIRECTIVES = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
@@ -33,6 +34,12 @@ def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Pr
 
 def merges_by_name(items: list[Any]) -> bool:
     return all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in items)
+
+
+def _key_by_name(field: str | int, old: Any, item: Any) -> str:
+    """A mount or a port that leaves out its key may name the one item that it is meant for."""
+    named = [each for _, each in entries(old) if each.get("name") == text(item, "name")]
+    return key_of(field, named[0]) if len(named) == 1 else ""
 
 
 class _Merge:
@@ -73,26 +80,34 @@ class _Merge:
 
     def _list(self, old: Any, patch: list[Any], path: KeyPath, at: KeyPath) -> list[Any]:
         items = {index: item for index, item in enumerate(patch) if item != {_DIRECTIVE: "replace"}}
-        merges = (
-            0 < len(items) == len(patch) and isinstance(old, list) and merges_by_name(old) and merges_by_name(patch)
-        )
+        field, adds = path[-1], 0 < len(items) == len(patch) and isinstance(old, list)
+        if adds and path[-2:] == ("metadata", "finalizers"):
+            new = {position: item for position, item in items.items() if item not in old}
+            self.origins |= {(*path, len(old) + index): (*at, position) for index, position in enumerate(new)}
+            return [*old, *new.values()]
+        keys = {position: key_of(field, item) or _key_by_name(field, old, item) for position, item in items.items()}
+        merges = adds and all(keys.values()) and all(key_of(field, item) for item in old)
         if not merges:
             self._replace(old, path, at)
-            self._refuse_deletions(old, items, at)
+            self._refuse_losses(old, items, field, at)
         merged = list(old) if merges else []
-        unmatched = {item["name"]: index for index, item in reversed(list(enumerate(merged)))}
+        unmatched = {key_of(field, item): index for index, item in reversed(list(enumerate(merged)))}
         for position, item in items.items():
-            index = unmatched.pop(item["name"], len(merged)) if merges else len(merged)
+            index = unmatched.pop(keys[position], len(merged))
             if index == len(merged):
                 merged.append(None)
             merged[index] = self.value(merged[index], item, (*path, index), (*at, position))
         return self._without_deleted(merged, path) if None in merged else merged
 
-    def _refuse_deletions(self, old: Any, items: dict[int, Any], at: KeyPath) -> None:
-        """In a list that replaces the old one, deleting one item would take all the others with it."""
-        for position, item in items.items():
-            if old and text(item, _DIRECTIVE) == "delete":
-                message = "this item cannot be deleted alone: only a list whose items all have a name is merged"
+    def _refuse_losses(self, old: Any, items: dict[int, Any], field: str | int, at: KeyPath) -> None:
+        """In a list that replaces the old one, what is meant for one item would take all the others with it."""
+        keys = LIST_KEYS.get(str(field))
+        for position, item in items.items() if old else ():
+            if keys and text(item, "name") and not key_of(field, item) and not _key_by_name(field, old, item):
+                message = f"{field} merge by {keys[0]}, and the name {item['name']} does not pick out one of them"
+                self.problems.append(error("input/invalid-patch", (*at, position), message, f"add its {keys[0]}"))
+            elif text(item, _DIRECTIVE) == "delete":
+                message = "this item cannot be deleted alone: only a list whose items all have a key is merged"
                 help = "write the whole list as it should be"
                 self.problems.append(error("input/invalid-patch", (*at, position, _DIRECTIVE), message, help))
 
