@@ -10,7 +10,7 @@ import yaml
 
 from kgen.findings import Invalid, KeyPath, Location, Problem, dotted, error
 from kgen.source import limits, slips
-from kgen.source.scalars import BLANK
+from kgen.source.scalars import BLANK, WHOLE_NUMBER, Plain, keep_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _Mark = Any  # libyaml's, with `line` and `column` from 0
@@ -89,11 +89,11 @@ class _Reader:
     def location(self, mark: _Mark, path: KeyPath | None = None) -> Location:
         line = min(mark.line, len(self.lines) - 1)
         where = dotted(tuple(self._path) if path is None else path)
-        return Location(self.name, line + 1, mark.column + 1, where, self.lines[line])
+        return Location(self.name, line + 1, mark.column + 1, where, self.lines[line], self.text)
 
     def documents(self) -> Iterator[Document]:
         if "=======" in self.text and (marker := slips.CONFLICT_MARKER.search(self.text)):
-            at = Location(self.name, self.text.count("\n", 0, marker.start()) + 1, text=marker[0])
+            at = Location(self.name, self.text.count("\n", 0, marker.start()) + 1, text=marker[0], content=self.text)
             raise Invalid(error("input/syntax", at, "a merge-conflict marker is left here", "resolve the conflict"))
         self._next: Callable[[], Any] = _Loader(self.text).get_event
         while type(event := self._next()) is not yaml.StreamEndEvent:
@@ -173,6 +173,8 @@ class _Reader:
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
             is_simple = self._ascii and type(key_event) is yaml.ScalarEvent and not key_event.anchor  # as most are
             key = key_event.value if is_simple else self._key(key_event)
+            if "0" <= key[-1:] <= "9":
+                key = self._numbered(key, key_event)
             event = self._next()
             self._path.append(key)
             value = self._value(event)
@@ -187,6 +189,11 @@ class _Reader:
         if merges:
             self._merge(fields, merges)
         return fields
+
+    def _numbered(self, key: str, event: Any) -> str:
+        """In kgen.yaml an unquoted whole number is marked, since it is a number in a step's data."""
+        is_bare = type(event) is yaml.ScalarEvent and not event.style and not event.tag
+        return Plain(key) if is_bare and self._read_plain is keep_text and WHOLE_NUMBER.fullmatch(key) else key
 
     def _key(self, event: Any) -> str:
         if type(event) is yaml.ScalarEvent:

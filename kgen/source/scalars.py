@@ -18,6 +18,7 @@ class Plain(str):
 BLANK = Plain("")
 """A key with nothing after it. Unlike `null`, it removes nothing."""
 
+WHOLE_NUMBER = re.compile(rf"0|-?[1-9][0-9]{{0,{limits.NUMBER_CHARACTERS - 2}}}")  # as Python prints it
 _NULLS = frozenset({"~", "null", "Null", "NULL"})
 _BOOLEANS = {spell(word): word == "true" for word in ("true", "false") for spell in (str.lower, str.title, str.upper)}
 _KUBECTL_BOOLEANS = _BOOLEANS | {
@@ -61,12 +62,15 @@ def as_sent(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
-def typed(value: Any) -> Any:
-    """A value of kgen.yaml with its scalars typed by YAML 1.2. Raises ValueError for a number that JSON lacks."""
+def typed(value: Any, *, keys: bool = False) -> Any:
+    """A value of kgen.yaml with its scalars typed by YAML 1.2, and with `keys` its whole-number keys too.
+
+    Raises ValueError for a number that JSON lacks.
+    """
     if isinstance(value, dict):
-        return {key: typed(item) for key, item in value.items()}
+        return {int(k) if keys and isinstance(k, Plain) else str(k): typed(v, keys=keys) for k, v in value.items()}
     if isinstance(value, list):
-        return [typed(item) for item in value]
+        return [typed(item, keys=keys) for item in value]
     if not isinstance(value, Plain):
         return value
     if not value:

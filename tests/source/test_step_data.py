@@ -1,6 +1,8 @@
 import pytest
 
 from kgen.source.overlay import lay
+from kgen.source.parser import parse
+from kgen.source.scalars import keep_text, typed
 
 
 def params(*files):
@@ -47,3 +49,17 @@ def test_a_whole_constant_of_null_replaces_an_inherited_one():
 
 def test_null_still_removes_an_input():
     assert step({"defaults": constant("1"), "steps": {"s": {"inputs": {"x": None}}}}) == {"inputs": {}}
+
+
+def test_unquoted_whole_number_keys_are_numbers_on_request():
+    [document], _ = parse("{0: a, -1: [{2: b}], '3': c, 007: d, -0: e, 1.5: f, v1: g}", "kgen.yaml", keep_text)
+    assert typed(document.data, keys=True) == {
+        0: "a",
+        -1: [{2: "b"}],
+        "3": "c",
+        "007": "d",
+        "-0": "e",
+        "1.5": "f",
+        "v1": "g",
+    }
+    assert {type(key) for key in typed(document.data)} == {str}
