@@ -9,6 +9,8 @@ from typing import NamedTuple
 from kgen.findings import At, Invalid, KeyPath, Location, Place, Problem, error
 from kgen.source import files, limits
 from kgen.source.discovery import Environment, config_file
+from kgen.source.emptied import refuse_emptied
+from kgen.source.moves import refuse_moves
 from kgen.source.overlay import PatchKey, lay
 from kgen.source.parser import Document, parse
 from kgen.source.scalars import keep_text
@@ -17,6 +19,8 @@ from kgen.source.scalars import keep_text
 class Layer(NamedTuple):
     path: Path
     document: Document
+    bases: tuple[int, ...]  # the layers that its `extends` names
+    reach: tuple[int, ...]  # all that it would lay on its own, in that order, ending with itself
 
 
 class Source:
@@ -27,8 +31,10 @@ class Source:
         self.work_tree = files.work_tree(environment.folder)
         self.layers: list[Layer] = []  # the base first; a file that is reached twice is laid once
         self.problems: list[Problem] = []
+        self.inputs: dict[Path, At] = {}  # every file that was read, and where it is first named
         self._add(environment.file, None, ())
         self.data = lay([layer.document.data for layer in self.layers])
+        self.problems += [*refuse_emptied(self.data), *refuse_moves(self.layers, self.data)]
 
     def origin(self, path: KeyPath) -> tuple[Layer, KeyPath]:
         """The file that wrote most of `path`, and the path there, which differs where `defaults` gave the value."""
@@ -55,9 +61,16 @@ class Source:
 
     def read(self, path: Path, at: At) -> str:
         """The text of a file that the environment names at `at`. Raises Invalid."""
-        return files.read_text(path, at, self.work_tree)
+        return files.decode(self.read_bytes(path, at), files.display(path))
 
-    def _add(self, path: Path, at: Place | None, chain: tuple[str, ...]) -> None:
+    def read_bytes(self, path: Path, at: At) -> bytes:
+        """The one way to a file that the output depends on, which git must be able to carry. Raises Invalid."""
+        data = files.read_bytes(path, at, self.work_tree)
+        self.inputs.setdefault(path, at)
+        return data
+
+    def _add(self, path: Path, at: Place | None, chain: tuple[str, ...]) -> int:
+        """Lay a file after its bases, unless it has been, and return its index."""
         real = os.path.realpath(path)
         if at and real in chain:
             loop = " -> ".join(files.display(Path(file)) for file in (*chain[chain.index(real) :], real))
@@ -65,9 +78,10 @@ class Source:
         if at and len(chain) > limits.EXTENDS_DEPTH:
             message = f"{files.display(path)} is past the limit of {limits.EXTENDS_DEPTH} levels of extends"
             raise Invalid(error("input/limit", at, message, "merge some of the files"))
-        if any(os.path.realpath(layer.path) == real for layer in self.layers):
-            return
-        document = self._parse(path, at)
+        for index, layer in enumerate(self.layers):
+            if os.path.realpath(layer.path) == real:
+                return index
+        document, bases = self._parse(path, at), []
         extends = document.data.get("extends") or []
         for index, base in enumerate(extends if isinstance(extends, list) else [extends]):
             place = Place(("extends", index), document)
@@ -75,13 +89,15 @@ class Source:
                 message, help = "extends takes a path or a list of paths", "write extends: ../base.yaml"
                 raise Invalid(*self.problems, error("input/invalid-value", place, message, help))
             target = _beside(path, base)
-            self._add(config_file(target) or target, place, (*chain, real))
-        self.layers.append(Layer(path, document))
+            bases.append(self._add(config_file(target) or target, place, (*chain, real)))
+        reach = (*dict.fromkeys(each for base in bases for each in self.layers[base].reach), len(self.layers))
+        self.layers.append(Layer(path, document, tuple(bases), reach))
+        return reach[-1]
 
     def _parse(self, path: Path, at: Place | None) -> Document:
         name = files.display(path)
         try:
-            documents, problems = parse(files.read_text(path, at, self.work_tree), name, keep_text)
+            documents, problems = parse(self.read(path, at or Location(name)), name, keep_text)
         except Invalid as invalid:
             raise Invalid(*self.problems, *invalid.problems) from invalid
         self.problems += problems
