@@ -44,7 +44,9 @@ class Scale(Section):
     """What the autoscaler aims at."""
 
     metric: Literal["concurrency", "rps", "cpu", "memory"] | None = optional("What it measures.")
-    target: Count | None = optional("The value to hold for each replica.")
+    target: Count | None = optional(
+        "The value to hold for each replica. For cpu and memory, a percentage of what `resources` requests."
+    )
 
 
 class Component(Workload):

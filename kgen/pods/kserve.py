@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 from kgen.findings import KeyPath, Place
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
-from kgen.pods import workers
-from kgen.pods.pod import Pod
+from kgen.pods import placeholders, workers
+from kgen.pods.canaries import canary_replicas, over_stable, replicas_left
+from kgen.pods.pod import Amounts, Pod
 from kgen.pods.runtimes import DEFAULT_RESOURCES, MERGE_KEYS, WORKER_CONTAINER, Model, Runtime, merge, over_runtime
 from kgen.pods.runtimes import GROUP as GROUP
 from kgen.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
 from kgen.pods.runtimes import Runtimes as Runtimes
-from kgen.quantity import Quantity
+from kgen.quantity import ZERO, Quantity
 
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
 COMPONENTS = ("predictor", "transformer", "explainer")
@@ -34,12 +35,13 @@ COMPONENT_FIELDS = frozenset(
     | {"containerConcurrency", "canaryTrafficPercent", "batcher", "labels", "annotations", "deploymentStrategy", "name"}
     | {"storageUris", "storageContainerName", "workerSpec", *IMPLEMENTATIONS}
 )
+TRANSFORMER_CONTAINER = "transformer-container"
 OCI_MODES = ("oci+modelcar", "oci+fetch")
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
 # What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
 QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
 _AGENT = {"cpu": Quantity.parse("100m"), "memory": Quantity.parse("100Mi")}
-_BOTH = _AGENT | {"cpu": _AGENT["cpu"] + QUEUE_PROXY["cpu"]}
+_MODELCAR = {"cpu": Quantity.parse("10m"), "memory": Quantity.parse("15Mi")}  # one for each model that is an image
 
 
 class ComponentPod(Pod):
@@ -49,7 +51,9 @@ class ComponentPod(Pod):
     component: str
     root: KeyPath  # of `fields` in the service: longer than ("spec", component) for a canary and for workers
     mode: str  # knative, standard or ModelMesh
-    fields: Json  # the component as written
+    fields: Json  # the component as written, and for a canary with what it inherits
+    uri: str | None = None  # of its single model; empty where `storage.path` stands for it
+    templated: tuple[tuple[KeyPath, Json], ...] = ()  # its containers with placeholders, before KServe fills them in
     implementation: str | None = None  # the key that holds the main container, unless that is in `containers`
     model: Model | None = None  # what it asks of a runtime, if it needs one
     served_by: Runtime | None = None  # the runtime merged into it, shipped or among the objects
@@ -63,6 +67,22 @@ class ComponentPod(Pod):
     @property
     def is_worker(self) -> bool:
         return self.root[-1] == "workerSpec"
+
+    @property
+    def is_canary(self) -> bool:
+        return self.root[1] == "canary"
+
+    @property
+    def has_own_initializer(self) -> bool:
+        """KServe then fetches and mounts nothing."""
+        return any(each.get("name") == "storage-initializer" for _, each in entries(self.spec, "initContainers"))
+
+    @property
+    def child(self) -> str:
+        """The name of the Deployment or the Knative Service that KServe makes for it."""
+        if self.is_worker:
+            return f"{self.owner.name}-predictor-worker"
+        return "-".join(filter(None, (self.owner.name, text(self.fields, "name"), self.component)))
 
     @property
     def is_whole(self) -> bool:
@@ -110,8 +130,9 @@ def component_pods(service: Object, default_mode: str, runtimes: Runtimes) -> li
 
 def _component(service: Object, root: KeyPath, mode: str, runtimes: Runtimes) -> ComponentPod:
     fields, component, namespace = mapping(service.body, *root), str(root[-1]), service.namespace
-    shapes = IMPLEMENTATIONS[:-1] if component == "predictor" else ("art",) if component == "explainer" else ()
-    implementation = next((key for key in shapes if key in fields and isinstance(fields[key], dict)), None)
+    if root[1] == "canary":
+        fields = _canary(mapping(service.body, "spec", "predictor"), fields)
+    implementation = implementation_of(fields, component)
     model = _model(fields, implementation) if implementation and component == "predictor" else None
     runtime = runtimes.choose(model, namespace) if model and mode != MODEL_MESH else None
     spec = {key: value for key, value in fields.items() if key not in COMPONENT_FIELDS}
@@ -121,18 +142,55 @@ def _component(service: Object, root: KeyPath, mode: str, runtimes: Runtimes) ->
     if containers and isinstance(main := containers[0], dict):
         if implementation or component != "predictor" or len(containers) == 1 or not main.get("name"):
             main = main | {"name": MAIN_CONTAINER}
-        containers[0] = main if model else merge({"resources": DEFAULT_RESOURCES}, main)
+        is_defaulted = not model and not (root[1] == "canary" and dig(service.body, *root, "containers"))
+        containers[0] = merge({"resources": DEFAULT_RESOURCES}, main) if is_defaulted else main
     if runtime:
         spec = over_runtime(runtime.spec, spec)
+    templated = _fill_in(spec["containers"], service) if model and mode != MODEL_MESH else ()
     inherited = runtime.spec if runtime else {}
     metadata = {
         key: mapping(inherited, key) | mapping(service.body, "metadata", key) | mapping(fields, key)
         for key in ("labels", "annotations")
     }
     what = f"the {component}" if len(root) == 2 else f"the canary {text(fields, 'name')}".strip()
-    pod = _pod(what, service, root, {"metadata": metadata, "spec": spec}, mode, _replicas(fields, mode))
+    template, replicas = {"metadata": metadata, "spec": spec}, _replicas(mapping(service.body, "spec"), root, mode)
+    pod = _pod(what, service, root, fields, template, mode, replicas, _uri(fields, implementation))
     pod.component, pod.implementation, pod.model, pod.served_by = component, implementation, model, runtime
+    pod.templated = templated
     return pod
+
+
+def implementation_of(fields: Json, component: str) -> str | None:
+    shapes = IMPLEMENTATIONS[:-1] if component == "predictor" else ("art",) if component == "explainer" else ()
+    return next((key for key in shapes if key in fields and isinstance(fields[key], dict)), None)
+
+
+def _canary(stable: Json, canary: Json) -> Json:
+    """By then the webhook has turned an old shape of the stable predictor into `model`."""
+    if (shape := implementation_of(stable, "predictor")) in OLD_SHAPES and "model" in canary:
+        model = stable[shape] | {"modelFormat": {"name": OLD_SHAPES[shape]}}
+        stable = {key: value for key, value in stable.items() if key not in OLD_SHAPES} | {"model": model}
+    return over_stable(stable, canary)
+
+
+def _fill_in(containers: list[Json], service: Object) -> tuple[tuple[KeyPath, Json], ...]:
+    """Fills in the placeholders of the model's container and a transformer's, and returns those as they were."""
+    found = []
+    for index, container in entries(containers):
+        if index == 0 or container.get("name") == TRANSFORMER_CONTAINER:
+            containers[index] = placeholders.filled(container, mapping(service.body, "metadata"))
+            if containers[index] is not container:
+                found.append((("spec", "containers", index), container))
+    return tuple(found)
+
+
+def _uri(fields: Json, implementation: str | None) -> str | None:
+    if implementation:
+        written = fields[implementation]
+        is_in_storage = implementation != "art" and dig(written, "storage", "path") is not None
+        return text(written, "storageUri") or ("" if is_in_storage else None)
+    variables = (each for _, each in entries(fields, "containers", 0, "env") if each.get("name") == "STORAGE_URI")
+    return text(next(variables, None), "value") or None
 
 
 def _workers(head: ComponentPod) -> list[ComponentPod]:
@@ -147,29 +205,48 @@ def _workers(head: ComponentPod) -> list[ComponentPod]:
         head.spec.update(workers.with_gpus(head.spec, layout.head_gpus))
         spec, count = workers.with_gpus(spec, layout.worker_gpus), layout.workers
     template = {"metadata": head.template["metadata"], "spec": spec}
-    pod = _pod("the predictor's worker", head.owner, root, template, head.mode, (count, count))
+    pod = _pod("the predictor's worker", head.owner, root, fields, template, head.mode, (count, count), head.uri)
     pod.component, pod.model, pod.served_by = head.component, head.model, runtime
     return [pod] if count else []
 
 
 def _pod(
-    what: str, service: Object, root: KeyPath, template: Json, mode: str, replicas: tuple[int, int | None]
+    what: str,
+    service: Object,
+    root: KeyPath,
+    fields: Json,
+    template: Json,
+    mode: str,
+    replicas: tuple[int, int | None],
+    uri: str | None,
 ) -> ComponentPod:
     def at(*path: str | int) -> Place:
         own = _path_in_service(pod, path)
+        if pod.is_canary and dig(service.body, *own) is None and (stable := _path_in_stable(pod, path)):
+            return service.at(*stable)
         if pod.runtime and dig(service.body, *own) is None and (theirs := _path_in_runtime(pod, pod.runtime, path)):
             return pod.runtime.at(*theirs)
         return service.at(*own)
 
-    fields = mapping(service.body, *root)
-    sidecars = QUEUE_PROXY if mode == "knative" else None
-    if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
-        sidecars = _BOTH if sidecars else _AGENT
+    sidecars = _sidecars(fields, root, mode, uri)
     pod = ComponentPod(
         what, "component", service.namespace, template, at, owner=service, replicas=replicas, sidecars=sidecars
     )
-    pod.root, pod.mode, pod.fields = root, mode, fields
+    pod.root, pod.mode, pod.fields, pod.uri = root, mode, fields, uri
     return pod
+
+
+def _sidecars(fields: Json, root: KeyPath, mode: str, uri: str | None) -> Amounts:
+    injected = [QUEUE_PROXY] if mode == "knative" else []
+    if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
+        injected.append(_AGENT)
+    if uri and uri.startswith("oci://") and mode != MODEL_MESH:
+        injected.append(_MODELCAR)
+    elif "storageUris" in fields and root[1] != "canary":
+        injected += [_MODELCAR for _, storage in entries(fields, "storageUris") if storage_scheme(storage) == "oci"]
+    if len(injected) < 2:
+        return injected[0] if injected else {}
+    return {name: sum((each.get(name, ZERO) for each in injected), ZERO) for name in ("cpu", "memory")}
 
 
 def default_protocol(implementation: str, model_format: str) -> str:
@@ -196,6 +273,17 @@ def _path_in_service(pod: ComponentPod, path: KeyPath) -> KeyPath:
     return (*pod.root, *path[1:])
 
 
+def _path_in_stable(pod: ComponentPod, path: KeyPath) -> KeyPath | None:
+    """Of a field that a canary inherits."""
+    own, stable = _path_in_service(pod, path), ("spec", "predictor")
+    rest = path[1:] if own[0] == "metadata" else own[len(pod.root) :]
+    if dig(pod.fields, *rest) is None:
+        return None
+    if rest[0] == pod.implementation:
+        rest = (implementation_of(mapping(pod.owner.body, *stable), "predictor") or "", *rest[1:])
+    return (*stable, *rest) if dig(pod.owner.body, *stable, *rest) is not None else None
+
+
 def _path_in_runtime(pod: ComponentPod, runtime: Object, path: KeyPath) -> KeyPath | None:
     """Items of merged lists have another index there."""
     found: KeyPath = ("spec", "workerSpec") if pod.is_worker else ("spec",)
@@ -207,10 +295,15 @@ def _path_in_runtime(pod: ComponentPod, runtime: Object, path: KeyPath) -> KeyPa
     return found if len(path) > 1 and dig(runtime.body, *found) is not None else None
 
 
-def _replicas(fields: Json, mode: str) -> tuple[int, int | None]:
+def _replicas(spec: Json, root: KeyPath, mode: str) -> tuple[int, int | None]:
     """Without a maximum Knative has no bound, and the HPA stays at the minimum."""
+    if root[1] == "canary":
+        return (count := canary_replicas(spec, int(root[2]))), count
+    fields = mapping(spec, root[1])
     least, most = fields.get("minReplicas"), fields.get("maxReplicas")
     least = least if type(least) is int else 1
+    if least > 1 and "canary" in spec and (mode, root[1]) == ("standard", "predictor"):
+        least = replicas_left(spec, least)
     if type(most) is int and most > 0:
         return least, most
     return least, None if mode == "knative" else max(least, 1)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 from kgen.objects import Json, Object, entries, mapping, sequence, text
+from kgen.versions import SYSTEMS, Version
 
 GROUP = "serving.kserve.io"
 MAIN_CONTAINER = "kserve-container"
@@ -37,6 +39,7 @@ class Runtime(NamedTuple):
     protocols: tuple[str, ...]  # none means all
     spec: Json
     obj: Object | None = None  # None for one that KServe ships, of whose spec only size and volumes are known
+    architectures: tuple[str, ...] = ()  # of a shipped one's image, where KServe builds that itself
 
     def speaks(self, protocol: str) -> bool:
         return not self.protocols or protocol in self.protocols
@@ -75,30 +78,59 @@ _LARGE = {"requests": {"cpu": "2", "memory": "6Gi"}, "limits": {"cpu": "4", "mem
 _MULTI_NODE = _pod(MAIN_CONTAINER, _LARGE, "shm") | {"workerSpec": _pod(WORKER_CONTAINER, _LARGE, "shm")}
 _TRITON = _formats(1, tensorrt="8", tensorflow="12", onnx="1", triton="2") + _formats(0, False, pytorch="1")
 _MLSERVER = _formats(2, sklearn="01", xgboost="12", lightgbm="34") + _formats(1, mlflow="12")
-SHIPPED = (
-    Runtime("kserve-autogluonserver", _formats(1, autogluon="1"), _REST, _PLAIN),
-    Runtime("kserve-huggingfaceserver", _formats(1, huggingface="1"), _REST, _WITH_SHARED_MEMORY),
-    Runtime("kserve-huggingfaceserver-multinode", _formats(2, huggingface="1"), _REST, _MULTI_NODE),
-    Runtime("kserve-lgbserver", _formats(1, lightgbm="4"), _REST, _PLAIN),
-    Runtime("kserve-mlserver", _MLSERVER, ("v2",), _PLAIN),
-    Runtime("kserve-paddleserver", _formats(1, paddle="2"), _REST, _PLAIN),
-    Runtime("kserve-pmmlserver", _formats(1, pmml="34"), _REST, _PLAIN),
-    Runtime("kserve-predictiveserver", _formats(3, False, sklearn="1", xgboost="2", lightgbm="4"), _REST, _PLAIN),
-    Runtime("kserve-sklearnserver", _formats(1, sklearn="1"), _REST, _PLAIN),
-    Runtime("kserve-tensorflow-serving", _formats(2, tensorflow="12"), ("v1", "grpc-v1"), _PLAIN),
-    Runtime("kserve-torchserve", _formats(2, pytorch="1"), (*_REST, "grpc-v2"), _PLAIN),
-    Runtime("kserve-tritonserver", _TRITON, ("v2", "grpc-v2"), _PLAIN),
-    Runtime("kserve-vllmserver", _formats(1, vLLM="1"), (), _WITH_SHARED_MEMORY),
-    Runtime("kserve-xgbserver", _formats(1, xgboost="2"), _REST, _PLAIN),
-)
+# What KServe publishes its own images for, the storage initializer among them. 0.15.0 had only amd64.
+BUILT_FOR, _AMD64 = ("amd64", "arm64"), ("amd64",)
+
+
+def _server(name: str, formats: tuple[Format, ...], spec: Json = _PLAIN, built: tuple[str, ...] = BUILT_FOR) -> Runtime:
+    return Runtime(f"kserve-{name}", formats, _REST, spec, architectures=built)
+
+
+# By the release that brought or changed each.
+_SHIPPED = {
+    (0, 15): (
+        _server("huggingfaceserver", _formats(1, huggingface="1"), _WITH_SHARED_MEMORY, _AMD64),
+        _server("huggingfaceserver-multinode", _formats(2, huggingface="1"), _MULTI_NODE, _AMD64),
+        _server("lgbserver", _formats(1, lightgbm="3")),
+        _server("paddleserver", _formats(1, paddle="2")),
+        _server("pmmlserver", _formats(1, pmml="34")),
+        _server("sklearnserver", _formats(1, sklearn="1")),
+        _server("xgbserver", _formats(1, xgboost="1")),
+        Runtime("kserve-mlserver", _MLSERVER, ("v2",), _PLAIN),
+        Runtime("kserve-tensorflow-serving", _formats(2, tensorflow="12"), ("v1", "grpc-v1"), _PLAIN),
+        Runtime("kserve-torchserve", _formats(2, pytorch="1"), (*_REST, "grpc-v2"), _PLAIN),
+        Runtime("kserve-tritonserver", _TRITON, ("v2", "grpc-v2"), _PLAIN),
+    ),
+    (0, 17): (
+        _server("lgbserver", _formats(1, lightgbm="4")),
+        _server("predictiveserver", _formats(3, False, sklearn="1", xgboost="2", lightgbm="4")),
+        _server("xgbserver", _formats(1, xgboost="2")),
+    ),
+    (0, 20): (
+        _server("autogluonserver", _formats(1, autogluon="1")),
+        Runtime("kserve-vllmserver", _formats(1, vLLM="1"), (), _WITH_SHARED_MEMORY),
+    ),
+}
+
+
+@cache
+def shipped(version: Version) -> dict[str, Runtime]:
+    return {runtime.name: runtime for first, rows in _SHIPPED.items() if first <= version for runtime in rows}
+
+
+@cache
+def first_to_ship(model: Model, after: Version) -> Version | None:
+    """The first later release with the runtime that the model names, or else with one that volunteers for it."""
+    releases = (Version(*first) for first in _SHIPPED if first > after)
+    return next((release for release in releases if Runtimes((), release).choose(model, "")), None)
 
 
 class Runtimes:
     """The runtimes among some objects, over those that KServe ships."""
 
-    def __init__(self, objects: Iterable[Object]) -> None:
+    def __init__(self, objects: Iterable[Object], version: Version = SYSTEMS["kserve"].newest) -> None:
         self._namespaced: dict[str, list[Runtime]] = {}
-        self._cluster = {runtime.name: runtime for runtime in SHIPPED}
+        self._cluster = dict(shipped(version))
         self._chosen: dict[tuple[Model, str], Runtime | None] = {}
         for obj in objects:
             kind = obj.body.get("kind")
@@ -111,6 +143,10 @@ class Runtimes:
         """The namespace's own come first. One without a namespace is applied beside the service."""
         own = self._namespaced.get(namespace, []) + (self._namespaced.get("", []) if namespace else [])
         return own + list(self._cluster.values())
+
+    def groups(self) -> list[list[Runtime]]:
+        """The cluster's, and each namespace's own."""
+        return [list(self._cluster.values()), *self._namespaced.values()]
 
     def choose(self, model: Model, namespace: str) -> Runtime | None:
         """The runtime that is named, or else the volunteer that KServe prefers."""

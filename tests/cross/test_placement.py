@@ -179,7 +179,7 @@ def test_the_help_offers_no_platform_that_the_queue_lacks(project):
 
 
 def test_the_amount_in_the_help_leaves_room_for_the_other_containers(project):
-    side = "patch: {spec: {predictor: {containers: [{name: log, image: 'a:1', resources: {limits: {cpu: 2}}}]}}}, mode:"
+    side = "patch: {spec: {predictor: {containers: [{name: lg, image: 'lg:1', resources: {limits: {cpu: 2}}}]}}}, mode:"
     text = service("platform: cpu, resources: {cpu: %s}").replace("mode:", side)
     [finding] = serious(project, text % 14)
     assert finding.help.startswith("ask for 12975m or less")

@@ -119,7 +119,7 @@ queues:
     admissionChecks: [hasRoom]
     localQueues: {ownQueue: {name: own, namespaces: [default]}}
 inferenceServices:
-  myModel: {name: model, namespace: default, predictor: {image: "i:1", queue: batchA, priority: veryHigh}}
+  myModel: {name: model, namespace: default, predictor: {image: "im:1", queue: batchA, priority: veryHigh}}
 """
 
 

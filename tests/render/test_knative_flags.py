@@ -18,7 +18,7 @@ platforms:
 inferenceServices:
   s:
     predictor: {platform: gpu, model: {format: triton, uri: "gs://m/s"}, spread: node}
-    transformer: {platform: cpu, image: "t:1"}
+    transformer: {platform: cpu, image: "tr:1"}
 """
 FLAGS = {f"kubernetes.podspec-{name}": "enabled" for name in ("affinity", "nodeselector", "tolerations")}
 CONFIG_MAP = {
@@ -65,7 +65,7 @@ def test_an_included_runtime_brings_its_own_needs(project):
         apiVersion: serving.kserve.io/v1alpha1
         kind: ClusterServingRuntime
         metadata: {name: mine}
-        spec: {tolerations: [{operator: Exists}], containers: [{name: kserve-container, image: "r:1"}]}
+        spec: {tolerations: [{operator: Exists}], containers: [{name: kserve-container, image: "rt:1"}]}
         """,
     )
     text = "manifests: [runtime.yaml]\ninferenceServices: {s: {predictor: {model: {format: x, runtime: mine}}}}"

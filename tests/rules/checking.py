@@ -20,7 +20,7 @@ def problems(*bodies, **cluster):
     """What the systems' own rules say of plain manifests. `cluster` is as in kgen.yaml."""
     config = Config.model_validate({"apiVersion": "kgen/v1", "cluster": cluster})
     objects = [Object(body, {(): ()}, source=MANIFEST) for body in bodies]
-    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode), config)
+    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode, config.cluster.kserve.version), config)
     return [problem for problem in run_rules(scene) if problem.code.startswith(AREAS)]
 
 

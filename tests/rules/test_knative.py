@@ -26,8 +26,13 @@ serviceAccount = runner
 PREDICTORS = f"""
  -> ok
 {MAIN} tty = false; schedulingGates = []; automountServiceAccountToken = false -> ok
-{MAIN} image = "i:1" -> warning knative/refused-field
-{MAIN} image = registry.example.com/i -> warning knative/refused-field
+{MAIN} image = "i:1" -> knative/refused-field
+{MAIN} image = registry.example.com/i -> knative/refused-field
+{MAIN} image = docker.io/i:1 -> knative/refused-field
+{MAIN} image = localhost:5000/i -> knative/refused-field
+{MAIN} image = i -> warning knative/refused-field
+{MAIN} image = localhost/i -> ok
+{MAIN} image = r:5000/team/i -> ok
 {MAIN} image = team/i -> ok
 restartPolicy = Always -> warning knative/dropped-field
 automountServiceAccountToken = true -> knative/refused-field

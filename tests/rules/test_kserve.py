@@ -4,7 +4,7 @@ import yaml
 from kgen.checking.rules.kserve.fields import KNOWN, known
 from kgen.objects import Object
 from kgen.pods.collect import pods_of
-from kgen.pods.runtimes import SHIPPED, Runtimes
+from kgen.pods.runtimes import Runtimes, shipped
 from kgen.versions import Version
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
@@ -26,8 +26,12 @@ PLURAL = f"{M} storageUri = ~; {P} storageUris"
 ON_KNATIVE = f"""
  -> ok
 metadata name = 1st -> kserve/invalid-name
-metadata name = {"a" * 50} -> ok
-metadata name = {"a" * 51} -> warning kserve/name-too-long
+metadata name = {"a" * 53} -> ok
+metadata name = {"a" * 48}; {P} canaryTrafficPercent = 10 -> ok
+metadata name = {"a" * 49}; {P} canaryTrafficPercent = 0 -> kserve/name-too-long
+metadata name = {"a" * 49}; {P} canaryTrafficPercent = 100 -> ok
+metadata name = {"a" * 46}; metadata annotations serving.kserve.io/enable-tag-routing = "true" -> ok
+metadata name = {"a" * 47}; metadata annotations serving.kserve.io/enable-tag-routing = "true" -> kserve/name-too-long
 metadata name = {"a" * 53}; metadata namespace = ~ -> ok
 metadata name = {"a" * 54}; metadata namespace = ~ -> kserve/name-too-long
 {MODE} = Serverless -> warning kserve/old-mode-name
@@ -90,7 +94,14 @@ metadata name = {"a" * 54}; metadata namespace = ~ -> kserve/name-too-long
 """
 ON_STANDARD = f"""
  -> ok
-metadata name = {"a" * 51} -> kserve/name-too-long
+metadata name = {"a" * 48} -> ok
+metadata name = {"a" * 49} -> kserve/name-too-long
+metadata name = {"a" * 44}; metadata namespace = research -> ok
+metadata name = {"a" * 45}; metadata namespace = research -> kserve/name-too-long
+metadata name = {"a" * 43}; {CANARY} -> ok
+metadata name = {"a" * 44}; {CANARY} -> kserve/name-too-long
+metadata name = {"a" * 41}; {WORKERS}; {P} workerSpec pipelineParallelSize = 2 -> ok
+metadata name = {"a" * 42}; {WORKERS}; {P} workerSpec pipelineParallelSize = 2 -> kserve/name-too-long
 {P} nodeName = a; {M} ports = [{{name: grpc, containerPort: 9090}}] -> ok
 {P} resources limits cpu = 4 -> warning kserve/pod-level-resources
 {P} resources limits nvidia.com/gpu = 1 -> kserve/pod-level-resources
@@ -130,7 +141,7 @@ spec:
   nodeSelector: {pool: cpu, zone: a}
   tolerations: [{key: theirs, operator: Exists}]
   containers:
-    - {name: kserve-container, image: "server:1", env: [{name: A, value: a}, {name: PYTHONPATH, value: /app}]}
+    - {name: kserve-container, image: "server:1", env: [{name: A, value: a}, {name: C, value: c}]}
 """)
 
 
@@ -177,6 +188,7 @@ def test_by_version(version, changes, expected):
      -> ok
     spec disabled = true -> kserve/runtime-cannot-serve
     spec supportedModelFormats 0 name = onnx -> kserve/runtime-cannot-serve
+    spec containers 0 env 1 name = PYTHONPATH -> kserve/forbidden-env
     spec containers 0 image = ~ -> kubernetes/missing-image
     spec volumes = [{name: spare, emptyDir: {}}] -> knative/unmounted-volume
     metadata namespace = elsewhere; spec disabled = true -> ok
@@ -253,7 +265,7 @@ def test_shipped_runtimes_are_upstreams():
     files = shared.path("upstream", "kserve-0.20", "runtimes").glob("*.yaml")
     installed = [Object(yaml.safe_load(file.read_text()), {}) for file in files if "openvino" not in file.name]
     theirs = {runtime.name: facts(runtime) for runtime in Runtimes(installed).visible("") if runtime.obj}
-    assert {runtime.name: facts(runtime) for runtime in SHIPPED} == theirs
+    assert {runtime.name: facts(runtime) for runtime in shipped(Version(0, 20)).values()} == theirs
 
 
 def test_a_fetched_image_among_several_uris_needs_what_any_image_does():

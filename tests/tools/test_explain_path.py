@@ -18,7 +18,7 @@ def explain(project):
           gpu: {nodes: 4, taints: null}
         inferenceServices:
           s:
-            predictor: {platform: gpu, image: "i:1"}
+            predictor: {platform: gpu, image: "im:1"}
             patch: {spec: {predictor: {runtimeClassName: nvidia}}}
         """
     )

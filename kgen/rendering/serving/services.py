@@ -6,10 +6,12 @@ from kgen import names
 from kgen.findings import KeyPath, Place, error
 from kgen.model.services import Component, Model, Service
 from kgen.objects import Json, Object, Origins, compact, mapping, sequence, text
-from kgen.pods.kserve import COMPONENTS, MAIN_CONTAINER, MODE_ANNOTATION
+from kgen.pods.kserve import COMPONENTS, MAIN_CONTAINER, MODE_ANNOTATION, mode_of
+from kgen.pods.placeholders import escaped
 from kgen.rendering.container import Built, container
 from kgen.rendering.context import Context
 from kgen.rendering.placement import PREFERRED, place
+from kgen.rendering.serving.scaling import convert_memory_target
 from kgen.versions import since
 
 MODE_NAMES = {
@@ -63,7 +65,7 @@ def _service(ctx: Context, service: Service, at: KeyPath) -> Object:
         for key in components.keys() - by_usage:
             spec[key]["annotations"] = mapping(spec[key], "annotations") | {_AUTOSCALER: "kpa.autoscaling.knative.dev"}
     api_version, fields = "serving.kserve.io/v1beta1", {"spec": spec}
-    return ctx.make(
+    obj = ctx.make(
         api_version,
         "InferenceService",
         service,
@@ -74,6 +76,9 @@ def _service(ctx: Context, service: Service, at: KeyPath) -> Object:
         namespace=namespace,
         annotations=annotations,
     )
+    for key in by_usage if by_usage and mode_of(obj, kserve.mode) == "knative" else ():
+        convert_memory_target(obj, key)
+    return obj
 
 
 def _component(
@@ -105,7 +110,7 @@ def _component(
     if component.model:
         _refuse_misplaced_model(ctx, component, at)
         main = (*root, "model")
-        fields["model"] = _model(component.model) | built.fields
+        fields["model"] = _model(component.model) | escaped(built.fields)
         origins |= {
             (*main, field): (*at, "model", key) for field, key in _MODEL_KEYS.items() if field in fields["model"]
         }

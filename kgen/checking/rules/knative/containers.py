@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from kgen import references
 from kgen.checking.rules.knative import for_knative_pods
 from kgen.checking.rules.kubernetes.containers import is_port_name
 from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.scene import Scene
-from kgen.checking.wording import Fault, shown
-from kgen.findings import KeyPath, Problem, error, warning
+from kgen.checking.wording import Fault, only_if, shown
+from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, text
 from kgen.pods.knative import PROBES, has_several_containers, sidecars
 from kgen.pods.kserve import ComponentPod
 
 _PORTS = (8008, 8012, 8013, 8022, 9090, 9091)
+_ONE_LETTER = re.compile(r"([^/]*[.:][^/]*/)?[a-z0-9]([:@][^/]*)?")
 _VARIABLES = ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
 
 
@@ -53,14 +54,14 @@ def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
                 yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
 
 
-@for_knative_pods
-def one_letter_images(pod: ComponentPod) -> Iterator[Problem]:
-    """Only a warning, as such a name is mostly a placeholder that the GitOps controller replaces."""
+@for_pods_having("image", only=on_knative)
+def one_letter_images(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    """Knative measures the repository as written. In a plain manifest, Kustomize may yet replace a lone letter."""
     for image, path in pod.images():
-        name = image.partition("@")[0].rpartition("/")[2].partition(":")[0]
-        if len(name) == 1 and (read := references.maybe(image)) and (read.repository == name or "/" not in image):
+        if _ONE_LETTER.fullmatch(image):
             message = f"Knative refuses the image {image}, as its repository is one character long"
-            yield warning("knative/refused-field", pod.at(*path), message, "give the image a longer name")
+            problem = error("knative/refused-field", pod.at(*path), message, "give the image a longer name")
+            yield only_if(scene.rendered is not None or len(image) > 1, problem)
 
 
 @for_pods_having(*PROBES, only=on_knative)

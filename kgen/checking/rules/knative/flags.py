@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.knative import knative_pods
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Place, Problem, error, note, warning
@@ -34,7 +35,7 @@ def needed(scene: Scene) -> Iterator[Problem]:
     version, sources = scene.config.cluster.knative.version, scene.derived(_sources)
     is_managed = scene.rendered is not None and scene.config.cluster.knative.install != "external"
     holders = {key: source for source in sources for key in source.values}
-    values = {key: text(source.values, key) for key, source in holders.items()}
+    values = scene.derived(_values)
     unknown: dict[str, Place] = {}
     for flag, uses in _uses(scene, values).items():
         pod, need = uses[0]
@@ -51,6 +52,20 @@ def needed(scene: Scene) -> Iterator[Problem]:
         message = f"not checked: whether Knative has {listing(unknown)} enabled, without which it refuses the service"
         help = "check Knative's config-features ConfigMap with these files"
         yield note("knative/flags-not-checked", next(iter(unknown.values())), message, help)
+
+
+@for_pods_having("securityContext", only=on_knative)
+def untyped_seccomp_profiles(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    """secure-pod-defaults gives a container's profile its type, unless the pod has one."""
+    is_filled = not text(pod.spec, "securityContext", "seccompProfile", "type") and _has_secure_defaults(scene)
+    for path, fields in () if is_filled else pod.containers:
+        if isinstance(profile := dig(fields, "securityContext", "seccompProfile"), dict) and not profile.get("type"):
+            place, help = pod.at(*path, "securityContext", "seccompProfile"), "add type: RuntimeDefault"
+            if is_filled is None:
+                message = f"not checked: whether Knative has {SECURE_DEFAULTS.key} enabled, to give this profile a type"
+                yield note("knative/flags-not-checked", place, message, help)
+            else:
+                yield error("kubernetes/invalid-value", place, "this seccompProfile has no type", help)
 
 
 @for_scene
@@ -85,8 +100,25 @@ def example(scene: Scene) -> Iterator[Problem]:
             yield error("knative/edited-example", as_key(obj.at("data", "_example")), message, help)
 
 
+def _has_secure_defaults(scene: Scene) -> bool | None:
+    """Whether secure-pod-defaults is on. None where the flags are not all in sight."""
+    values = scene.derived(_values)
+    if scene.config.cluster.knative.version < SECURE_DEFAULTS.since:
+        return False
+    is_known = SECURE_DEFAULTS.key in values or any(source.is_whole for source in scene.derived(_sources))
+    return _is_secure(values) if is_known else None
+
+
+def _values(scene: Scene) -> dict[str, str]:
+    return {key: text(source.values, key) for source in scene.derived(_sources) for key in source.values}
+
+
+def _is_secure(values: dict[str, str]) -> bool:
+    return values.get(SECURE_DEFAULTS.key, "").lower() in ("enabled", "allowrootbounded")
+
+
 def _uses(scene: Scene, values: dict[str, str]) -> dict[Flag, list[tuple[ComponentPod, Need]]]:
-    is_secure = values.get(SECURE_DEFAULTS.key, "").lower() in ("enabled", "allowrootbounded")
+    is_secure = _is_secure(values)
     uses: dict[Flag, list[tuple[ComponentPod, Need]]] = {}
     for pod in scene.derived(knative_pods):
         for need in needs(pod):

@@ -82,9 +82,9 @@ def components(obj: Object, scene: Scene) -> Iterator[Problem]:
 
 @for_pods("component")
 def unknown_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    fields, root = pod.fields, pod.root
+    fields, root = mapping(pod.owner.body, *pod.root), pod.root
     yield from _unknown(pod.owner, fields, root, str(root[-1]), scene)
-    if key := pod.implementation:
+    if (key := pod.implementation) and isinstance(fields.get(key), dict):
         yield from _unknown(pod.owner, fields[key], (*root, key), key, scene)
     for key in ("containers", "initContainers"):
         for index, container in entries(fields, key) if key in fields else ():
@@ -105,7 +105,7 @@ def pod_level_resources(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 
 @for_pods("component")
 def overwritten_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    if pod.implementation in OLD_SHAPES and dig(pod.fields, "model") is not None:
+    if pod.implementation in OLD_SHAPES and dig(pod.owner.body, *pod.root, "model") is not None:
         message = f"KServe replaces model with what is under {pod.implementation}"
         yield warning("kserve/no-effect", as_key(pod.owner.at(*pod.root, "model")), message, "remove one of the two")
 

@@ -5,26 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kgen.checking.registry import for_pods
+from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown, spelling
 from kgen.findings import KeyPath, Problem, error
-from kgen.objects import Json, dig, entries, mapping, sequence, text
-from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, OLD_SHAPES, ComponentPod
-from kgen.versions import since
+from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
+from kgen.pods.kserve import (
+    GROUP,
+    MAIN_CONTAINER,
+    MODEL_MESH,
+    OLD_SHAPES,
+    TRANSFORMER_CONTAINER,
+    ComponentPod,
+    implementation_of,
+)
+from kgen.versions import Version
 from kgen.words import listing
-
-_BLOCKED = {(0, 15): (), (0, 18): ("PYTHONPATH",)}
 
 
 @for_pods("component")
 def exactly_one(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    fields, own = pod.fields, sequence(pod.fields, "containers")
+    """The webhook looks at a canary before it inherits anything."""
     if pod.is_worker:
         return
-    found = [pod.implementation] if pod.implementation else []
-    if pod.implementation in OLD_SHAPES:
+    fields = mapping(pod.owner.body, *pod.root)
+    own, implementation = sequence(fields, "containers"), implementation_of(fields, pod.component)
+    found = [implementation] if implementation else []
+    if implementation in OLD_SHAPES:
         found = [key for key in OLD_SHAPES if fields.get(key) is not None]
     if own and (not found or pod.component != "predictor" or any(text(each, "name") == MAIN_CONTAINER for each in own)):
         found.append("containers")
@@ -63,12 +71,22 @@ def model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 
 @for_pods_having("env", only=is_component)
 def environment(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    """The webhook sees the service's own variables, and not the runtime's."""
+    """The service's own variables. A runtime's are refused with the runtime."""
     for path, fields in pod.containers:
         for index, variable in entries(fields, "env") if "env" in fields else ():
             refusal = _refusal(pod, path, fields, variable, scene)
             if refusal and pod.writes(*path, "env", index):
                 yield error("kserve/forbidden-env", pod.at(*path, "env", index), *refusal)
+
+
+@for_objects(GROUP, "ServingRuntime", "ClusterServingRuntime")
+def runtime_environment(obj: Object, scene: Scene) -> Iterator[Problem]:
+    version = scene.config.cluster.kserve.version
+    for root in () if dig(obj.body, "spec", "disabled") else (("spec",), ("spec", "workerSpec")):
+        for position, container in entries(obj.body, *root, "containers"):
+            for index, variable in entries(container, "env"):
+                if refusal := _blocked(variable.get("name"), version):
+                    yield error("kserve/forbidden-env", obj.at(*root, "containers", position, "env", index), *refusal)
 
 
 @for_pods_having("logger", only=is_component)
@@ -86,12 +104,18 @@ def logger(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         )
 
 
+def _blocked(name: object, version: Version) -> tuple[str, str] | None:
+    if name == "PYTHONPATH" and version >= (0, 18):
+        return f"KServe {version} refuses the variable {name}", "remove it, and set it in the image"
+    return None
+
+
 def _refusal(pod: ComponentPod, path: KeyPath, container: Json, variable: Json, scene: Scene) -> tuple[str, str] | None:
     name, version = variable.get("name"), scene.config.cluster.kserve.version
     is_main = path[1:] == ("containers", 0) and pod.component == "predictor" and not pod.is_worker
-    if name == "PYTHONPATH" and name in since(_BLOCKED, version) and pod.root[1] != "canary":
-        return f"KServe {version} refuses the variable {name}", "remove it, and set it in the image"
-    if name == "STORAGE_URI" and container.get("name") == "transformer-container" and pod.component == "predictor":
+    if not pod.is_canary and (blocked := _blocked(name, version)):
+        return blocked
+    if name == "STORAGE_URI" and container.get("name") == TRANSFORMER_CONTAINER and pod.component == "predictor":
         return f"a transformer beside the predictor cannot set {name}", "remove it: the two share the predictor's model"
     if name == "PROTOCOL" and is_main and not pod.implementation and variable.get("value") not in ("v1", "v2"):
         return f"KServe reads a predictor's {name}, which must be v1 or v2", "write one of them, or rename the variable"

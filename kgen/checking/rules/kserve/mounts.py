@@ -1,4 +1,4 @@
-"""The volumes that KServe makes for plural storageUris."""
+"""The volumes that KServe makes for models."""
 
 from __future__ import annotations
 
@@ -9,11 +9,16 @@ from typing import NamedTuple
 from kgen import names
 from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
+from kgen.checking.wording import only_if
 from kgen.findings import Problem, error
 from kgen.objects import dig, entries, text
-from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod, storage_scheme
+from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, TRANSFORMER_CONTAINER, ComponentPod, storage_scheme
+from kgen.pods.runtimes import WORKER_CONTAINER
 
+_MODELS = "/mnt/models"
 _SHARED = "kserve-provision-location"
+# By the scheme of a single URI: the volume that KServe adds, and where. Any other is downloaded.
+_SINGLE = {"pvc": ("kserve-pvc-source", _MODELS), "oci": (_SHARED, "/mnt"), "oci+native": ("mnt-models", _MODELS)}
 _READ_ONLY = ("secret", "configMap", "projected", "downwardAPI", "image")
 
 
@@ -25,7 +30,7 @@ class Mount(NamedTuple):
 
 
 def mount_path(storage: object) -> str:
-    return "/mnt/models" if dig(storage, "mountPath") is None else text(storage, "mountPath")
+    return _MODELS if dig(storage, "mountPath") is None else text(storage, "mountPath")
 
 
 def is_mountable(path: str) -> bool:
@@ -66,7 +71,7 @@ def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     taken = [
         (text(mount, "name"), normpath(text(mount, "mountPath")))
         for each in pod.containers
-        if each.fields.get("name") in (MAIN_CONTAINER, "transformer-container")
+        if each.fields.get("name") in (MAIN_CONTAINER, TRANSFORMER_CONTAINER)
         for _, mount in entries(each.fields, "volumeMounts")
     ]
     for index, volume, path, is_written in storage_mounts(pod):
@@ -85,3 +90,23 @@ def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             message = "KServe mounts a volume at the folder above an image's model, and Knative refuses one at /"
             yield error("kserve/invalid-storage", place, message, "use a deeper path, such as /mnt/models")
         taken.append((volume, normpath(path)))
+
+
+@for_pods_having("volumeMounts", only=is_component)
+def volume_for_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    """KServe adds its mount unless the container has one of that volume. Kubernetes compares paths as spelt."""
+    if pod.uri is None or pod.mode == MODEL_MESH:
+        return
+    scheme = pod.uri.partition("://")[0]
+    if pod.has_own_initializer and not scheme.startswith("oci"):
+        return
+    volume, target = _SINGLE.get(scheme, (_SHARED, _MODELS))
+    for path, container in pod.containers:
+        mounts = list(entries(container, "volumeMounts"))
+        is_served = container.get("name") in (MAIN_CONTAINER, TRANSFORMER_CONTAINER, WORKER_CONTAINER)
+        for index, mount in mounts if is_served and all(each.get("name") != volume for _, each in mounts) else ():
+            if normpath(written := text(mount, "mountPath")) in (target, _MODELS):
+                message = f"KServe needs {normpath(written)} for the model, and {text(mount, 'name')} is mounted there"
+                help = "mount it elsewhere; for a model that is on a claim, make the URI pvc://CLAIM/PATH"
+                place = pod.at(*path, "volumeMounts", index, "mountPath")
+                yield only_if(written == target, error("kserve/invalid-storage", place, message, help))

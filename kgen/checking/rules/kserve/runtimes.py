@@ -11,23 +11,30 @@ from kgen.checking.wording import only_if, spelling
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.objects import entries
 from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod
-from kgen.pods.runtimes import SHIPPED, Model, Runtime, Runtimes
+from kgen.pods.runtimes import Model, Runtime, Runtimes, first_to_ship, shipped
+from kgen.versions import Version
 from kgen.words import listing, nearest
 
 
 @for_pods("component")
 def runtime(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    model, chosen = pod.model, pod.served_by
+    model, chosen, version = pod.model, pod.served_by, scene.config.cluster.kserve.version
     if not model or not model.format or pod.is_worker or pod.mode == MODEL_MESH:
         return
     if chosen:
         for field, fault, help in _faults(model, chosen) if model.runtime or chosen.obj else ():
             problem = error("kserve/runtime-cannot-serve", _at(pod, field), f"the runtime {chosen.name} {fault}", help)
             yield only_if(chosen.obj is not None, problem)  # the installed one may differ from what is shipped
+    elif release := first_to_ship(model, version):
+        wanted = model.runtime or f"a runtime for {model.format} {model.version}".strip()
+        place = _at(pod, "runtime" if model.runtime else "modelFormat")
+        message = f"KServe {version} does not ship {wanted}, which came in {release}"
+        help = "upgrade KServe and set cluster.kserve.version, or include a ServingRuntime of your own"
+        yield warning("kserve/no-runtime", place, message, help)
     elif not model.runtime:
-        yield _no_runtime(pod, model, scene.derived(_runtimes).visible(pod.namespace))
+        yield _no_runtime(pod, model, scene.derived(runtimes_of).visible(pod.namespace))
     elif scene.derived(_first_users)[model.runtime] is pod:
-        match = _nearest_shipped(model.runtime)
+        match = _nearest_shipped(model.runtime, version)
         message = f"not checked: what the runtime {model.runtime} serves, and what it adds to the pod"
         help = f"did you mean {match}? If not, " if match else ""
         help += "list its file under manifests" if scene.rendered else "check its file with these"
@@ -79,12 +86,13 @@ def _no_runtime(pod: ComponentPod, model: Model, visible: list[Runtime]) -> Prob
 
 
 @cache
-def _nearest_shipped(name: str) -> str | None:
-    return nearest(name, (runtime.name for runtime in SHIPPED)) if name.startswith("kserve") else None
+def _nearest_shipped(name: str, version: Version) -> str | None:
+    return nearest(name, shipped(version)) if name.startswith("kserve") else None
 
 
-def _runtimes(scene: Scene) -> Runtimes:
-    return Runtimes(scene.objects)
+def runtimes_of(scene: Scene) -> Runtimes:
+    """For `scene.derived`."""
+    return Runtimes(scene.objects, scene.config.cluster.kserve.version)
 
 
 def _first_users(scene: Scene) -> dict[str, ComponentPod]:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
-from kgen.checking.wording import Fault, as_key, is_generated, shown, spelling
+from kgen.checking.wording import Fault, as_key, is_generated, only_if, shown, spelling
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.pods.kserve import GROUP, ComponentPod
 from kgen.quantity import ZERO, Quantity
+from kgen.rendering.serving.scaling import TARGET
 
 CLASS = "serving.kserve.io/autoscalerClass"
 KNATIVE_CLASS, KNATIVE_HPA = "autoscaling.knative.dev/class", "hpa.autoscaling.knative.dev"
@@ -47,8 +48,8 @@ def replicas(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         if is_generated(place):
             message = f"to KServe a maximum of 0 is no maximum, so {pod.what} still scales up without limit"
             yield warning("kserve/invalid-replicas", place, message, "write replicas: {min: 0}, or give a max above 0")
-    least, most = pod.replicas
-    if most is not None and least > most:
+    least, most = fields.get("minReplicas"), fields.get("maxReplicas")
+    if type(least) is int and type(most) is int and least > most > 0:
         place = pod.at("spec", "minReplicas")
         low, high = (spelling(place, f"replicas.{end}", f"{end}Replicas") for end in ("min", "max"))
         yield error(
@@ -102,6 +103,25 @@ def autoscaling(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/invalid-autoscaling", pod.at("spec", *path), message, help)
 
 
+@for_pods_having("scaleMetric", only=is_component)
+def memory_target(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    is_hpa = _class(pod) in ("", "hpa") if pod.mode == "standard" else pod.annotations.get(KNATIVE_CLASS) == KNATIVE_HPA
+    if pod.fields.get("scaleMetric") != "memory" or not is_hpa or len(pod.root) > 2:
+        return
+    target, on_knative = pod.fields.get("scaleTarget"), pod.mode == "knative"
+    if target is None and not (TARGET in pod.annotations if on_knative else pod.fields.get("autoScaling")):
+        place = pod.at("spec", "scaleMetric")
+        message = f"memory has no default target, so the HPA scales {pod.what} on cpu"
+        theirs = f"the annotation {TARGET}, in MiB" if on_knative else "scaleTarget"
+        yield warning("kserve/no-effect", place, message, f"add {spelling(place, 'scale.target', theirs)}")
+    elif on_knative and target in range(1, 101):
+        place = pod.at("spec", "scaleTarget")
+        message = f"Knative takes this target for {target} MiB and not {target}%, so {pod.what} stays at its maximum"
+        ours = "give resources.memory, from which kgen works out the amount"
+        help = spelling(place, ours, f"remove it, and annotate the component with {TARGET}, in MiB")
+        yield only_if(is_generated(place), error("kserve/memory-target", place, message, help))
+
+
 def _class(pod: ComponentPod) -> str:
     return text(pod.owner.body, "metadata", "annotations", CLASS)
 
@@ -132,8 +152,10 @@ def _hpa(pod: ComponentPod) -> Iterator[Fault]:
         message = f"this service is scaled by the HPA, so KServe refuses the metric {shown(metric)} in any component"
         yield ("scaleMetric",), message, "scale all its components on cpu or memory, or none of them"
     elif type(target) is int and not 1 <= target <= 100:
-        message = f"this service is scaled by the HPA, whose target is a percentage even for memory, and not {target}"
-        yield ("scaleTarget",), message, "write 1 to 100"
+        message = f"this service is scaled by the HPA, so KServe refuses the target {target}, even for memory"
+        in_mebibytes = metric == "memory" and pod.mode == "knative" and not is_generated(pod.at("spec", "scaleTarget"))
+        help = f"annotate the component with {TARGET} instead" if in_mebibytes else "write a percentage, 1 to 100"
+        yield ("scaleTarget",), message, help
     for index, written in entries(pod.fields, "autoScaling", "metrics"):
         if written.get("type") != "Resource" or written.get("resource") is None:
             help = "give type: Resource with resource, or use KEDA"

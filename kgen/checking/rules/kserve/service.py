@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from kgen import names
-from kgen.checking.registry import for_objects, for_pods
+from kgen.checking.registry import for_objects, for_scene
 from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown
 from kgen.findings import Place, Problem, error, warning
-from kgen.objects import Object, dig, text
-from kgen.pods.kserve import COMPONENTS, GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
+from kgen.objects import Object, dig
+from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
 from kgen.versions import SYSTEMS, Version, since
 from kgen.words import nearest
 
@@ -49,23 +49,19 @@ def name(obj: Object, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/invalid-name", _name_place(obj, scene), message, f"use a name such as {fixed}")
 
 
-@for_pods("component")
-def child_names(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    """Only the standard mode builds the host from KServe's own template. Knative's is often set to match."""
-    is_short = len(pod.owner.name) + len(pod.namespace) <= 63 - len("-predictor-worker-") and "name" not in pod.fields
-    if is_short or pod.mode == MODEL_MESH:
-        return
-    if len(pod.root) == 2 and "name" not in pod.fields and pod.component != _longest_component(pod.owner):
-        return
-    suffix = "predictor-worker" if pod.is_worker else pod.component
-    child = "-".join(filter(None, (pod.owner.name, text(pod.fields, "name"), suffix)))
-    host = f"{child}-{pod.namespace}" if pod.namespace and len(pod.root) == 2 else child
-    if len(host) > 63:
-        what = "name" if host == child else "host name"
-        message = f"{pod.what}'s {what}, {host}, has {len(host)} characters, and may have 63"
-        help = f"shorten the service's name by {len(host) - 63}"
-        problem = error("kserve/name-too-long", _name_place(pod.owner, scene), message, help)
-        yield only_if(len(child) > 63 or pod.mode == "standard" or scene.rendered is not None, problem)
+@for_scene
+def child_names(scene: Scene) -> Iterator[Problem]:
+    """One finding for a service, about the longest name that is made of its own."""
+    longest: dict[Object, tuple[str, str]] = {}
+    for pod in scene.pods:
+        if isinstance(pod, ComponentPod) and pod.mode != MODEL_MESH:
+            for what, made in _made_of_name(pod):
+                if len(made) > 63 and len(made) > len(longest.get(pod.owner, ("", ""))[1]):
+                    longest[pod.owner] = f"{pod.what}'s {what}", made
+    for service, (what, made) in longest.items():
+        message = f"{what}, {made}, has {len(made)} characters, and may have 63"
+        help = f"shorten the service's name by {len(made) - 63}"
+        yield error("kserve/name-too-long", _name_place(service, scene), message, help)
 
 
 @for_objects(GROUP, "InferenceService")
@@ -85,9 +81,19 @@ def mode(obj: Object, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/unknown-mode", obj.at(*path), message, help)
 
 
-def _longest_component(service: Object) -> str:
-    """A name that is short enough for this one suits the others."""
-    return max((name for name in COMPONENTS if isinstance(dig(service.body, "spec", name), dict)), key=len)
+def _made_of_name(pod: ComponentPod) -> Iterator[tuple[str, str]]:
+    """As shipped, KServe joins a name and its namespace with a dash, and Knative with a dot, which ends the label."""
+    child = pod.child
+    yield "name", child
+    if pod.mode == "standard":
+        yield "label app", f"isvc.{child}"
+        if pod.namespace and not pod.is_worker:
+            yield "host name", f"{child}-{pod.namespace}"
+        return
+    if pod.fields.get("canaryTrafficPercent") in range(100):
+        yield "host name for the previous revision", f"prev-{child}"
+    if pod.annotations.get(f"{GROUP}/enable-tag-routing") == "true":
+        yield "host name for the latest revision", f"latest-{child}"
 
 
 @cache

@@ -13,7 +13,7 @@ from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
-from kgen.objects import entries, text
+from kgen.objects import dig, entries, text
 from kgen.pods.kserve import GROUP, MODEL_MESH, OCI_MODES, ComponentPod
 from kgen.versions import SYSTEMS, Version, since
 from kgen.words import listing, nearest
@@ -31,6 +31,12 @@ def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         return
     if single := _single_uri(pod):
         yield from _uri(pod, *single, scene)
+        if pod.model and dig(pod.fields, pod.implementation or "", "storage", "path") is not None:
+            help = "remove one; beside a URI, storage takes only key and parameters"
+            if pod.is_canary:
+                help += ". A canary inherits what it leaves out, so it must use the same one as the predictor"
+            message = "KServe's controller refuses a model with both a URI and storage.path"
+            yield _invalid(pod, ("spec", "containers", 0, "storage", "path"), message, help)
     for index, storage in entries(pod.fields, "storageUris") if "storageUris" in pod.fields else ():
         if uri := text(storage, "uri"):
             yield from _uri(pod, uri, ("spec", "storageUris", index, "uri"), scene)
@@ -39,6 +45,10 @@ def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 @for_pods_having("storageUris", only=is_component)
 def several_uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.fields.get("storageUris") is None:
+        return
+    if pod.is_canary:
+        message, help = "KServe fetches nothing from a canary's storageUris", "give its model a storageUri"
+        yield warning("kserve/no-effect", pod.at("spec", "storageUris"), message, help)
         return
     if single := _single_uri(pod):
         yield _invalid(
