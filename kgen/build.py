@@ -18,7 +18,7 @@ from kgen.checking.schemas.run import check_schemas, without_repeats
 from kgen.findings import At, Finding, Invalid, Location, Problem, error, has_errors, locate, resolve
 from kgen.model.damage import Damage
 from kgen.model.validate import validate
-from kgen.objects import Identity, Json, Object, text
+from kgen.objects import Identity, Json, Object, mapping, text
 from kgen.output.layout import lay_out
 from kgen.pods.collect import pods_of
 from kgen.rendering.context import Context
@@ -90,6 +90,11 @@ class Build:
         return [obj for obj in self.scene.objects if not obj.external] if self.scene else []
 
     @property
+    def flags(self) -> list[Object]:
+        """What a sync sets without applying it: the part of config-features that a Job writes, if there is one."""
+        return [self._rendered.flags] if self._rendered and self._rendered.flags else []
+
+    @property
     def controllers(self) -> list[Object]:
         """What syncs them: the objects of gitops/."""
         return self._rendered.controllers if self._rendered else []
@@ -109,7 +114,8 @@ class Build:
         """The text of each file of rendered/, by its path there. Only a build that is `ok` has them."""
         if not self.ok or not self._rendered:
             raise Invalid(*(problem for problem in self.problems if problem.severity == "error"))
-        return lay_out(self._rendered.objects, self._rendered.files)
+        ctx, gitops = self._rendered, self._rendered.config.gitops
+        return lay_out(ctx.objects, ctx.files, every_folder=bool(gitops and gitops.tool == "flux"))
 
     def locate(self, at: At) -> Location:
         return locate(at, self.source)
@@ -139,7 +145,7 @@ def check_manifests(
 ) -> list[Finding]:
     """Check plain manifests together, with the defaults of a kgen.yaml that has at most `cluster`."""
     config, _, _ = validate({"apiVersion": "kgen/v1", "cluster": cluster})
-    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode), config)
+    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode, config.cluster.kserve.version), config)
     nearest_to = cache(nearest_folder)
     by_schemas: dict[Path | None, list[Object]] = {}
     for obj in objects:
@@ -186,11 +192,20 @@ def _neighbours(builds: list[Build]) -> Iterator[Build]:
 def _refuse_shared_objects(everyone: list[Build], named: list[Build]) -> None:
     """An environment that another one extends is its base, not a second writer, unless it has been rendered."""
     owners: dict[tuple[str, Identity], tuple[Build, Object]] = {}
+    flags: dict[tuple[str, Identity, str], tuple[Build, Object]] = {}
     bases = {layer.path.resolve() for build in everyone if build.source for layer in build.source.layers[:-1]}
     for build in everyone:
         is_base = build not in named and build.environment.file.resolve() in bases
         if not (context := _context(build.source)) or (is_base and not build.environment.rendered.exists()):
             continue
+        for obj in (*build.flags, *(obj for obj in build.objects if obj.shared)):
+            for key, value in mapping(obj.body, "data").items():
+                first, theirs = flags.setdefault((context, obj.identity, key), (build, obj))
+                if first in named and (ours := theirs.body["data"][key]).lower() != value.lower():
+                    name = build.environment.name
+                    message = f"{key} is {ours} here, and {value} in {name}, which shares the cluster {context}"
+                    help, note = "give it one value in both", (f"{name} sets it", build.locate(obj.at("data", key)))
+                    first.problems.append(error("input/shared-object", theirs.at("data", key), message, help, note))
         for obj in (*build.objects, *build.controllers):
             first, theirs = owners.setdefault((context, obj.identity), (build, obj))
             if first is not build and first in named:
@@ -204,7 +219,7 @@ def _refuse_shared_objects(everyone: list[Build], named: list[Build]) -> None:
 def _way_to_yield(obj: Object) -> str:
     origin = () if obj.source else obj.origins[()]
     if obj.shared:
-        return "set cluster.knative.install: external"
+        return "set cluster.knative.install: job"
     if origin == ("gitops",):
         return "give gitops another name"
     if origin[2:3] == ("namespaces",):

@@ -66,6 +66,11 @@ def is_extended_resource(name: str) -> bool:
     return "/" in name and "kubernetes.io/" not in name
 
 
+def fitted(text: str, length: int) -> str:
+    """`text` itself if it is a valid name of at most `length` characters, and otherwise one that resembles it."""
+    return text if len(text) <= length and is_dns_label(text) else hashed(text, length)
+
+
 def hashed(text: str, length: int) -> str:
     """A valid name of at most `length` characters that resembles `text`, and is no other text's."""
     from hashlib import sha256

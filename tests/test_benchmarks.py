@@ -8,6 +8,7 @@ import yaml
 from benchmarks import fleet, peers
 from benchmarks.measure import Command, Failed, once
 from benchmarks.sections import growth
+from tests.support.flags import as_flags
 
 SMALL = fleet.Size(services=20, queues=8, pipelines=2)
 
@@ -33,7 +34,7 @@ def test_the_chart_renders_the_objects_that_kgen_does(project, rendered, cluster
 
     stream = subprocess.run(peers.helm(project.root, SMALL), capture_output=True, check=True).stdout
     objects = [obj for obj in yaml.safe_load_all(stream) if obj]
-    assert names(objects) == names(project.manifests("fleet"))
+    assert names(objects) == names(as_flags(project.manifests("fleet")))
     cluster.namespace("knative-serving")
     cluster.apply_all(objects)
 

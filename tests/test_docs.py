@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from tests.support import ROOT, programs
+from tests.support.flags import FEATURES, install_knative, run_jobs
 from tests.support.markdown import blocks, commands
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -45,10 +46,14 @@ class Shell:
         return done
 
 
-def run_console(block, shell, where, kubeconfig):
+def run_console(block, shell, where, cluster):
+    if cluster and not cluster.get(FEATURES):
+        install_knative(cluster)
     for command, status, expected in commands(block.text):
         tools = [tool for tool in ("kubectl", "kustomize", "helm") if re.search(rf"\b{tool} ", command)]
-        done = shell.run(command, tools, **({"KUBECONFIG": str(kubeconfig)} if kubeconfig else {}))
+        done = shell.run(command, tools, **({"KUBECONFIG": str(cluster.kubeconfig)} if cluster else {}))
+        if cluster:
+            run_jobs(cluster)
         assert done.returncode == status, f"{where}: {command}{done.stdout}"
         rest = done.stdout
         for piece in (piece.strip() for line in expected for piece in line.split("...")):
@@ -72,8 +77,7 @@ def test_page(project, request, page):
             if not block.title or block.title.endswith("/kgen.yaml"):
                 SCHEMA.validate({"apiVersion": "kgen/v1"} | documents[0])
         elif block.language == "console":
-            kubeconfig = request.getfixturevalue("cluster").kubeconfig if "cluster" in block.words else None
-            run_console(block, shell, where, kubeconfig)
+            run_console(block, shell, where, request.getfixturevalue("cluster") if "cluster" in block.words else None)
         elif block.language == "sh":
             assert_commands_exist(project, block.text, where)
 

@@ -8,6 +8,7 @@ from benchmarks import fleet
 from benchmarks.measure import KGEN, Command, compare, figure, once, render
 from tests.support import programs
 from tests.support.control_plane import ControlPlane
+from tests.support.flags import install_knative, run_jobs
 
 EDITED = 10
 
@@ -16,10 +17,11 @@ def run(folder, size, runs):
     home = fleet.write(folder / "fleet", size._replace(pipelines=0))
     with ControlPlane() as cluster:
         objects = rendered(home)
-        cluster.namespace("knative-serving")
+        install_knative(cluster)
         cluster.apply_all([obj for obj in objects if obj["kind"] == "Namespace"], manager="kubectl")
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda obj: cluster.apply(obj, manager="kubectl"), objects))
+        run_jobs(cluster)
         file = home / "kgen.yaml"
         file.write_text(file.read_text().replace("s3://models/", "s3://retrained/", EDITED))
         stream = folder / "objects.yaml"

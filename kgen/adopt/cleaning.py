@@ -10,8 +10,7 @@ from kgen.adopt.knative import has_only_flags, holds_flags
 from kgen.adopt.patches import same
 from kgen.findings import At, Location, Problem, error, locate, note, warning
 from kgen.objects import Identity, Json, Object, entries, mapping, sequence, text
-from kgen.rendering.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_OPTIONS, SYNC_WAVE
-from kgen.waves import Wave, wave_of
+from kgen.rendering.gitops.marks import FLUX_APPLY, SYNC_OPTIONS, without_marks
 from kgen.words import counted, listing
 
 _SERVER_METADATA = frozenset(
@@ -33,13 +32,6 @@ _CONTROLLERS_MARKS = (
 )
 # In these a null is an absent field. In others it may mean something: to a ConfigMap it is empty text.
 _GROUPS_WITHOUT_NULLS = ("kueue.x-k8s.io", "serving.kserve.io")
-_KGEN_OPTIONS = ("Prune=false", "Delete=false")
-_SHARED_MARKS = {
-    SYNC_WAVE: str(Wave.KNATIVE.value),
-    SYNC_OPTIONS: ",".join(("ServerSideApply=true", *_KGEN_OPTIONS)),
-    FLUX_PRUNE: "disabled",
-    FLUX_APPLY: "Merge",
-}
 
 
 def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
@@ -96,7 +88,10 @@ def cleaned(obj: Object) -> Object:
     if _is_stored(obj):
         _remove_controllers_marks(body, metadata)
     mapping(metadata, "annotations").pop(names.LAST_APPLIED, None)
-    _remove_kgens_marks(obj, mapping(metadata, "labels"), mapping(metadata, "annotations"))
+    for label in (names.MANAGED_BY_LABEL, names.ENVIRONMENT_LABEL):
+        mapping(metadata, "labels").pop(label, None)
+    if mapping(metadata, "annotations"):
+        metadata["annotations"] = without_marks(Object(body, {}), _is_kgens_shared(obj))
     for key in ("labels", "annotations", "finalizers", "namespace"):
         if metadata.get(key) in ({}, [], ""):
             del metadata[key]
@@ -115,7 +110,7 @@ def _without_nulls(value: Any) -> Any:
 def _is_kgens_shared(obj: Object) -> bool:
     """Whether this is the partial config-features, or KnativeServing, that kgen renders."""
     marks = mapping(obj.body, "metadata", "annotations")
-    if not holds_flags(obj) or not marks or any(_SHARED_MARKS.get(key) != value for key, value in marks.items()):
+    if not holds_flags(obj) or not marks or without_marks(obj, True):
         return False
     metadata = {key: value for key, value in obj.body["metadata"].items() if key != "annotations"}
     is_marked = FLUX_APPLY in marks or SYNC_OPTIONS in marks
@@ -151,20 +146,3 @@ def _remove_controllers_marks(body: Json, metadata: Json) -> None:
             del marks[key]
     if body["kind"] == "Namespace" and body.get("spec") in ({}, {"finalizers": ["kubernetes"]}):
         del body["spec"]
-
-
-def _remove_kgens_marks(obj: Object, labels: Json, annotations: Json) -> None:
-    """Only those that rendering puts back: a wave or an option of the user's own stays."""
-    labels.pop(names.MANAGED_BY_LABEL, None)
-    labels.pop(names.ENVIRONMENT_LABEL, None)
-    if annotations.get(SYNC_WAVE) == str(wave_of(obj.identity).value):
-        del annotations[SYNC_WAVE]
-    if _is_kgens_shared(obj):
-        annotations.clear()
-    elif (obj.group, obj.kind) == ("", "Namespace"):
-        if annotations.get(FLUX_PRUNE) == "disabled":
-            del annotations[FLUX_PRUNE]
-        if written := text(annotations, SYNC_OPTIONS):
-            annotations[SYNC_OPTIONS] = ",".join(each for each in written.split(",") if each not in _KGEN_OPTIONS)
-            if not annotations[SYNC_OPTIONS]:
-                del annotations[SYNC_OPTIONS]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from kgen.adopt.draft import Draft, only, texts
-from kgen.objects import Json, Object, compact, mapping
+from kgen.model.cluster import KUBECTL_IMAGE
+from kgen.objects import Json, Object, compact, dig, mapping, text
 from kgen.pods.collect import pods_of
 from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
+from kgen.rendering.serving.flags_job import flags_set_by
 from kgen.versions import SYSTEMS
+from kgen.waves import sets_flags
 
 _NAMESPACE = "knative-serving"
 
@@ -21,7 +24,23 @@ def flags_of(obj: Object) -> dict[str, str]:
     return {key: value for key, value in texts(obj.body, *FLAGS_AT[obj.kind]).items() if key != "_example"}
 
 
-def draft_knative(draft: Draft) -> None:
+def without_flags_job(objects: list[Object]) -> tuple[list[Object], Json]:
+    """kgen's own Job gives way to the flags that it sets, as it is rendered again. Also returns its settings."""
+    jobs = [(obj, body) for obj in objects if (body := flags_set_by(obj))]
+    if len(jobs) != 1 or any(map(holds_flags, objects)):
+        return objects, {}
+    [(job, body)] = jobs
+    pod = mapping(job.body, "spec", "template", "spec")
+    image = text(pod, "containers", 0, "image")
+    settings = {
+        "image": None if image == KUBECTL_IMAGE else image,
+        "pullSecret": dig(pod, "imagePullSecrets", 0, "name"),
+    }
+    others = [obj for obj in objects if not sets_flags(obj.identity)]
+    return [*others, Object(body, job.origins, source=job.source, shared=True)], compact(settings)
+
+
+def draft_knative(draft: Draft, job: Json) -> None:
     """An object with nothing but flags becomes `features`. One with more is carried whole, and kgen keeps off it."""
     holder = next(filter(holds_flags, draft.objects), None)
     if holder is None:
@@ -38,7 +57,7 @@ def draft_knative(draft: Draft) -> None:
         version = SYSTEMS["knative"].newest
         derived = {flag.key for pod in pods for flag, _ in needs(pod) if not flag.is_on(None, version)}
         flags = {key: value for key, value in flags.items() if key not in derived or value != "enabled"}
-    draft.section("cluster")["knative"] = compact(settings | {"features": flags})
+    draft.section("cluster")["knative"] = compact(settings | {"job": job, "features": flags})
 
 
 def has_only_flags(obj: Object) -> bool:

@@ -11,7 +11,7 @@ from kgen.adopt.cleaning import select
 from kgen.adopt.draft import Draft, metadata_of
 from kgen.adopt.externals import refer_from_pods, refer_from_uris, report_externals
 from kgen.adopt.inputs import Input
-from kgen.adopt.knative import draft_knative
+from kgen.adopt.knative import draft_knative, without_flags_job
 from kgen.adopt.nodes import Nodes
 from kgen.adopt.platforms import draft_flavors, draft_other_nodes
 from kgen.adopt.queues import draft_kueue
@@ -58,7 +58,7 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
     draft.data["cluster"] = compact(draft.data["cluster"])
     written = save(_contents(draft, file), force=force, inputs=found.files)
     build = Build(Environment.at(file))
-    inexact = list(compare(draft.objects, build.objects))
+    inexact = list(compare(draft.objects, [*build.objects, *build.flags]))
     told = {(each.code, locate(each.at, None)) for each in found.problems}  # a carried object is read twice
     checked = [each for each in traced(build, draft.objects) if (each.code, each.at) not in told]
     findings = resolve([*_without_echoes(draft.problems, checked), *inexact, *checked], build.source)
@@ -67,7 +67,7 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
 
 def _draft(found: Input, folder: Path) -> Draft:
     problems = list(found.problems)
-    objects = select(found.objects, problems)
+    objects, job = without_flags_job(select(found.objects, problems))
     for service in filter(is_service, objects):
         to_model_shape(service)
     draft, nodes = Draft(objects, problems), Nodes(found.nodes)
@@ -76,7 +76,7 @@ def _draft(found: Input, folder: Path) -> Draft:
         "kueue": settle_kueue(objects, found.kueue_configuration, problems),
         "kserve": settle_kserve(objects, found.default_mode),
     }
-    draft_knative(draft)
+    draft_knative(draft, job)
     for namespace in draft.of_kind("", "Namespace"):
         draft.add("namespaces", namespace, metadata_of(namespace))
     draft_flavors(draft, nodes)

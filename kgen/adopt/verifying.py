@@ -9,6 +9,7 @@ from kgen.adopt.cleaning import cleaned, where
 from kgen.adopt.patches import differences
 from kgen.findings import KeyPath, Problem, dotted, error
 from kgen.objects import Object, dig
+from kgen.waves import sets_flags
 
 _SHOWN = 5
 _HELP = "correct the entry or its patch by hand, or list the object under `manifests`"
@@ -28,7 +29,7 @@ def compare(wanted: Sequence[Object], rendered: Sequence[Object]) -> Iterator[Pr
             message = f"{dotted(path)} of {obj.identity} is {before} in the input, and is rendered as {after}"
             yield error("import/not-exact", where(obj, *path), message, _HELP)
     for obj in found.values():
-        if not obj.shared and obj.origins[()][:1] != ("pipelines",):
+        if not obj.shared and not sets_flags(obj.identity) and obj.origins[()][:1] != ("pipelines",):
             yield error("import/not-exact", obj.at(), f"{obj.identity} is rendered, and is not in the input", _HELP)
 
 

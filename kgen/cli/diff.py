@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,7 +50,7 @@ def diff(
     """
     from kgen.build import build_all, findings_of
     from kgen.diffing import run
-    from kgen.diffing.removed import find_with_removed
+    from kgen.diffing.removed import find_with_removed, former_folders
 
     found, removed = (find(environments or []), []) if base is None else find_with_removed(environments or [], base)
     builds = build_all(found)
@@ -59,11 +60,11 @@ def diff(
         show_findings(findings_of(builds))
         write(findings_as_json(findings_of(builds)) if format is Format.json else "")
         raise typer.Exit(2)
+    former = former_folders(builds, removed)
     with _progress() as progress:
-        diffs = [
-            run.diff(each, base=base, live=live, server=server, timeout=timeout, progress=progress) for each in builds
-        ]
-    diffs += [run.diff_removed(commit, folder) for commit, folder in removed]
+        compare = partial(run.diff, base=base, live=live, server=server, timeout=timeout, progress=progress)
+        diffs = [compare(each, former=former.get(each)) for each in builds]
+    diffs += [run.diff_removed(commit, folder) for commit, folder in removed if folder not in former.values()]
     write(_formatted(diffs, format))
     raise typer.Exit(int(any(each.differs for each in diffs) and not exit_zero))
 

@@ -24,7 +24,10 @@ def render(
         bool, typer.Option("--check", help="Write nothing, and exit with 1 if rendered/ is stale.")
     ] = False,
     allow_removal: Annotated[
-        bool, typer.Option("--allow-removal", help="Go on even if most of the objects rendered before would go.")
+        bool,
+        typer.Option(
+            "--allow-removal", help="Go on even if most objects, or all services, queues or pipelines, would go."
+        ),
     ] = False,
     schemas: Schemas = None,
 ) -> None:
@@ -47,7 +50,7 @@ def render(
         if check:
             raise typer.Exit(_report_staleness(plans))
         if not allow_removal:
-            _refuse_mass_removal(plans)
+            _refuse_mass_removal(builds, plans)
         write(plans)
     for build, done in zip(builds, plans, strict=True):
         _report_written(build, done)
@@ -67,26 +70,20 @@ def _report_staleness(plans: list[Plan]) -> int:
     return 0 if all(plan.is_fresh for plan in plans) else 1
 
 
-def _refuse_mass_removal(plans: list[Plan]) -> None:
-    for plan in plans:
-        gone, before = plan.removal()
-        if gone * 2 > before:
+def _refuse_mass_removal(builds: list[Build], plans: list[Plan]) -> None:
+    from kgen.output.removal import mass_removal
+
+    for build, plan in zip(builds, plans, strict=True):
+        if gone := mass_removal(plan, build.environment):
             complain(
-                f"this would remove {gone:,} of {counted(before, 'object')} from {display(plan.folder)}, "
-                "and a sync would prune the cluster likewise",
+                f"this would remove {gone} from {display(plan.folder)}, and a sync would follow",
                 "check that kgen.yaml is whole; if you mean it, run again with --allow-removal",
             )
             raise typer.Exit(1)
 
 
 def _report_written(build: Build, plan: Plan) -> None:
-    from kgen.output.layout import object_path
-
     counts = {"new": len(plan.create), "changed": len(plan.update), "removed": len(plan.delete)}
     changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no change"
     size = f"{counted(len(build.objects), 'object')}, {counted(len(plan.files), 'file')}"
     say(f"{display(plan.folder)}: {size} ({changes})")
-    for obj in build.objects:
-        if obj.comment and (path := object_path(obj.identity)) in plan.create:
-            for line in ("", f"Before you sync {path}:", *obj.comment.split("\n")):
-                say(line)

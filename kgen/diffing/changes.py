@@ -10,8 +10,8 @@ from kgen.findings import Location
 from kgen.objects import Identity
 from kgen.quantity import Quantity
 
-Action = Literal["create", "update", "replace", "delete"]
-ACTIONS: tuple[Action, ...] = ("replace", "delete", "update", "create")
+Action = Literal["create", "update", "replace", "delete", "keep"]
+ACTIONS: tuple[Action, ...] = ("replace", "delete", "update", "create", "keep")
 FILE = "File"  # the kind of a change to output that is not synced; its name is the path under rendered/
 
 
@@ -62,8 +62,9 @@ class Diff(NamedTuple):
     against: str  # in words
     changes: list[Change]  # the worst first
     drift: list[Change]  # with both a ref and a cluster: how the cluster already differed from the ref
+    kept: list[Change]  # objects that left git and stay in the cluster
     totals: list[Total]  # only those that change
-    notes: list[str]  # what was not checked, and what a sync leaves behind
+    notes: list[str]  # what was not checked, and what is good to know
 
     @property
     def differs(self) -> bool:

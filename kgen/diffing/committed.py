@@ -10,6 +10,7 @@ from kgen.diffing.compare import Field, compare, differences
 from kgen.diffing.git import Commit
 from kgen.diffing.normal import normal_value
 from kgen.diffing.pairs import Pair
+from kgen.diffing.stamps import deletes_its_objects
 from kgen.diffing.versions import outline
 from kgen.findings import Invalid, KeyPath, KgenError, Problem, has_errors
 from kgen.objects import Identity, Json, Object, mapping, text
@@ -52,6 +53,14 @@ class Committed:
                 bodies = self._documents(self.files[path], path)
                 objects += [Object(body, {(): ()}, shared=_is_shared(body)) for body in bodies]
         return objects
+
+    @property
+    def orphans(self) -> bool | None:
+        """Whether deleting its Flux Kustomizations leaves their objects. None where it has none."""
+        specs = [
+            mapping(self._documents(x, p), 0, "spec") for p, x in self.files.items() if p.startswith("gitops/flux-")
+        ]
+        return not any(map(deletes_its_objects, specs)) if specs else None
 
     def file_pairs(self, files: dict[str, str]) -> list[Pair]:
         """Changes outside cluster/. A pipeline's components repeat it, so they show only if it has not changed."""

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from kgen import names
 from kgen.cluster import Cluster, Refused, Resource
 from kgen.diffing.changes import Level
+from kgen.diffing.flags import explain_job, flags_pair
 from kgen.diffing.ownership import APPLIERS, holds, live_differences
-from kgen.diffing.pairs import Pair, pruned
+from kgen.diffing.pairs import Pair, leaving
 from kgen.diffing.spellings import KUEUE
 from kgen.diffing.stamps import KUSTOMIZATION, Stamps
 from kgen.findings import KgenError
 from kgen.model.config import Config
-from kgen.objects import Identity, Json, Object, dig, entries, sequence, text
+from kgen.objects import Identity, Json, Object, dig, entries, mapping, sequence, text
 from kgen.rendering.gitops.marks import owner_labels
+from kgen.waves import sets_flags
 from kgen.words import counted, listing
 
 # The kinds that kgen renders without `manifests`.
@@ -46,7 +49,7 @@ class Live:
         destination = gitops and gitops.destination and gitops.destination.namespace
         self._home = (self.tool == "argocd" and (destination or config.namespace)) or cluster.namespace
         self._unread: list[Resource] = []
-        self._stamps = Stamps(cluster, self.notes)
+        self.stamps = Stamps(cluster, self.notes)
         self._read(wanted)
 
     def resource(self, obj: Object) -> Resource | None:
@@ -59,16 +62,18 @@ class Live:
             return Identity(resource.group, resource.kind, namespace, obj.name)
         return obj.identity
 
-    def pairs(self, objects: Sequence[Object], notes: list[str]) -> list[Pair]:
-        """One for each object, changed or not, and one for each that a sync of them would prune."""
+    def pairs(self, objects: Sequence[Object]) -> list[Pair]:
+        """One for each object, changed or not, and one for each that is no longer among them."""
         coming = {
             (text(o.body, "spec", "group"), text(o.body, "spec", "names", "kind")) for o in objects if o.kind == _CRD
         }
         pairs = []
         for obj in objects:
             identity, resource = self.identity(obj), self.resource(obj)
+            if obj.external or (resource in self._unread and sets_flags(identity)):
+                continue
             live = self.objects.get(identity)
-            fields = live_differences(live, self._stamps.on(obj, live), self.tool) if live else []
+            fields = live_differences(live, self.stamps.on(self._opened(obj, live), live), self.tool) if live else []
             pairs.append(pair := Pair(identity, live, obj, fields))
             if pair.kind not in coming and (not resource or resource.api_version != obj.api_version):
                 served = (
@@ -78,7 +83,10 @@ class Live:
                 )
                 pair.say(Level.BLOCKS, f"the sync fails for {obj.api_version} {obj.kind}, as the cluster {served}")
         left = {identity: self.objects[identity] for identity in self._ours - {pair.identity for pair in pairs}}
-        pairs += pruned(left, self.tool, not self._gitops or self._gitops.prune, notes)
+        pairs += leaving(left, self.tool, not self._gitops or self._gitops.prune)
+        for flags in (obj for obj in objects if obj.external):
+            pairs.append(pair := flags_pair(flags, self.objects.get(flags.identity)))
+            explain_job(pair, pairs, flags.identity in self.objects)
         for pair in pairs:
             pair.live = True
         return pairs
@@ -93,6 +101,16 @@ class Live:
                 raise
             self.notes.append(f"not checked: what this does to others' {resource}, which the account may not list")
             return []
+
+    def _opened(self, obj: Object, live: Json) -> Object:
+        """An object that SOPS encrypted, as if each of its values were the cluster's."""
+        if "sops" not in obj.body:
+            return obj
+        self.notes.append("not compared: the values that SOPS encrypted")
+        body = {key: value for key, value in obj.body.items() if key not in ("sops", "stringData")}
+        if "stringData" in obj.body:
+            body["data"] = mapping(body, "data") | mapping(obj.body, "stringData")
+        return Object(_decrypted(body, live), obj.origins)
 
     def _read(self, wanted: Sequence[Object]) -> None:
         groups = self.cluster.groups
@@ -135,8 +153,10 @@ class Live:
 
     def _read_kind(self, resource: Resource, wanted: list[Object]) -> None:
         """First by the owner's labels, which is all that it takes after a sync. Then for whatever is still missing."""
-        if all(obj.shared for obj in wanted):
+        if all(obj.shared or sets_flags(obj.identity) for obj in wanted):
             self._sweep(resource)
+            if resource in self._unread and not any(obj.shared for obj in wanted):
+                return  # the flags themselves are compared
         else:
             self._keep(self._list(resource, wanted, self._selector), labelled=True)
         missing = [obj for obj in wanted if self.identity(obj) not in self.objects]
@@ -173,8 +193,20 @@ class Live:
         for body in bodies:
             identity = Object(body, {}).identity
             self.objects[identity] = body
-            if labelled and _was_synced(body) and not dig(body, "metadata", "deletionTimestamp"):
-                self._ours.add(identity)
+            if labelled and _was_synced(body):
+                if dig(body, "metadata", "deletionTimestamp"):
+                    held = listing(map(str, sequence(body, "metadata", "finalizers")))
+                    self.notes.append(f"{identity} is being deleted{held and f', and waits for {held}'}")
+                else:
+                    self._ours.add(identity)
+
+
+def _decrypted(value: Any, live: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _decrypted(item, dig(live, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_decrypted(item, dig(live, index)) for index, item in enumerate(value)]
+    return live if live is not None and isinstance(value, str) and value.startswith("ENC[") else value
 
 
 def _was_synced(body: Json) -> bool:

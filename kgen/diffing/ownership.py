@@ -57,15 +57,15 @@ class Applier:
         self.synced = bool(marking) or last_is_ours
         if self.synced:
             ours = [each for each in marking if each.get("manager") in APPLIERS] or marking
-        else:  # the first sync takes over from the same manager, and all but Flux from a client-side apply
+        else:  # the first sync takes over from the same manager and, unless it is partial, from a client-side apply
             ours = [each for each in managers if each.get("manager") in _MANAGERS.get(tool or "", APPLIERS)]
-            last_is_ours = tool != "flux" or not shared
+            last_is_ours = not shared
         self.last = last if last_is_ours else {}
         applies = [each for each in ours if each.get("operation") == "Apply"]
         self.manager = text(applies, 0, "manager")
-        self.client_side = bool(self.last) and not applies and (self.synced or not shared)
+        self.client_side = bool(self.last) and not applies
         self.custom = "." in (group := text(live, "apiVersion").rpartition("/")[0]) and not group.endswith(".k8s.io")
-        if not applies and not self.last and self.custom:
+        if not applies and not self.last and self.custom and not shared:
             applies = ours  # it was created or replaced whole
         if self.manager == _FLUX and text(live, "metadata", "annotations", FLUX_APPLY).lower() != "merge":
             applies = applies + [each for each in managers if text(each, "manager").startswith("kubectl")]

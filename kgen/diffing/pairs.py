@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable
 
 from kgen.diffing.changes import Action, Impact, Level
 from kgen.diffing.compare import Field
-from kgen.objects import Identity, Json, Object, mapping, text
+from kgen.objects import Identity, Json, Object, text
 from kgen.pods.pod import Pod
-from kgen.rendering.gitops.marks import FLUX_PRUNE, SYNC_OPTIONS
-from kgen.words import listing
+from kgen.rendering.gitops.marks import prune_choice
 
 
 class Pair:
@@ -23,34 +23,42 @@ class Pair:
         self.impacts: list[Impact] = []
         self.live = False  # whether `before`, and the fields' earlier values, came from the cluster
         self.replaced = False
+        self.kept = False  # it left git, and no sync deletes it
         self.extra_pods: list[tuple[Pod, int]] = []  # how many of each run beside the old ones during a rollout
 
     @property
     def action(self) -> Action | None:
         if self.before is None or self.after is None:
-            return "delete" if self.after is None else "create"
+            return "create" if self.after else "keep" if self.kept else "delete"
         return "replace" if self.replaced else "update" if self.fields else None
 
     @property
     def kind(self) -> tuple[str, str]:
         return self.identity[:2]
 
+    @property
+    def after_is_partial(self) -> bool:
+        return bool(self.after and self.after.shared)
+
     def say(self, level: Level, impact: str) -> None:
         self.impacts.append(Impact(level, impact))
 
 
-def pruned(left: dict[Identity, Json], tool: str | None, prune: bool, notes: list[str]) -> list[Pair]:
-    """The objects that a sync deletes, of those that are no longer rendered. The others get a note."""
-    marked = {identity for identity, body in left.items() if _never_pruned(body, tool)}
-    unmarked = sorted(left.keys() - marked)
-    if marked:
-        notes.append(f"no longer rendered, but marked never to be pruned: {listing(map(str, sorted(marked)))}")
-    if unmarked and not prune:
-        notes.append(f"no longer rendered, but kept as gitops.prune is false: {listing(map(str, unmarked))}")
-    return [Pair(identity, left[identity], None) for identity in unmarked if prune]
+def leaving(left: dict[Identity, Json], tool: str | None, prune: bool) -> list[Pair]:
+    """A pair for each object that is no longer rendered."""
+    pairs = [Pair(identity, left[identity], None) for identity in sorted(left)]
+    for pair in pairs:
+        choice = prune_choice(left[pair.identity], tool)
+        # KFP makes a version's Pipeline its owner, and Argo CD prunes nothing that has one. Flux is told not to.
+        is_version = pair.identity.kind == "PipelineVersion" and not (tool == "flux" and choice)
+        pair.kept = not prune or choice is False or is_version
+    gone = {(p.identity.namespace, p.identity.name) for p in pairs if p.identity.kind == "Pipeline" and not p.kept}
+    for pair in pairs:
+        pair.kept &= (pair.identity.namespace, text(pair.before, "spec", "pipelineName")) not in gone
+    return pairs
 
 
-def _never_pruned(body: Json, tool: str | None) -> bool:
-    marks = mapping(body, "metadata", "labels") | mapping(body, "metadata", "annotations")
-    by_argocd = "Prune=false" in text(marks, SYNC_OPTIONS).replace(" ", "").split(",")
-    return (by_argocd and tool != "flux") or (text(marks, FLUX_PRUNE).lower() == "disabled" and tool != "argocd")
+def delete_command(identity: Identity) -> str:
+    group, kind, namespace, name = identity
+    words = ["kubectl", "delete", f"{kind.lower()}.{group}".rstrip("."), name]
+    return shlex.join([*words, "-n", namespace] if namespace else words)

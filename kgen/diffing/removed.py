@@ -6,8 +6,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from kgen.build import Build
 from kgen.diffing.git import Commit
+from kgen.output.layout import is_object_file, object_path
 from kgen.source.discovery import FILE_NAMES, PARENTS, Environment, all_environments, config_file, find, lookup
+from kgen.waves import FLAGS_JOB
 
 _CONFIG = re.compile(r"([^/]+)/kgen\.ya?ml")
 _PARENTS = tuple(map(Path, PARENTS))
@@ -26,6 +29,20 @@ def find_with_removed(arguments: Sequence[str], ref: str) -> tuple[list[Environm
     folders = {argument: folder for argument in missing if (folder := _committed(commit, Path(argument)))}
     rest = [argument for argument in arguments if argument not in folders]
     return find(rest) if rest else [], [(commit, folder) for folder in dict.fromkeys(folders.values())]
+
+
+def former_folders(builds: Sequence[Build], removed: Sequence[tuple[Commit, Path]]) -> dict[Build, Path]:
+    """A new environment that renders most of a removed one's objects is that one, renamed."""
+    found: dict[Build, Path] = {}
+    for commit, folder in removed:
+        old = set(filter(is_object_file, commit.names(folder / "rendered")))
+        old -= {path for path in old if FLAGS_JOB in path}
+        for build in builds:
+            same = old & {object_path(obj.identity) for obj in build.objects}
+            if len(same) * 2 > len(old) and build not in found and not commit.names(build.environment.rendered):
+                found[build] = folder
+                break
+    return found
 
 
 def _committed(commit: Commit, path: Path) -> Path | None:

@@ -9,33 +9,43 @@ from typing import TYPE_CHECKING
 
 from kgen.cluster import connect
 from kgen.cluster.client import TIMEOUT
-from kgen.diffing.changes import FILE, Diff
+from kgen.diffing.changes import FILE, Diff, Level
 from kgen.diffing.committed import Committed, object_pairs
 from kgen.diffing.compare import Field
+from kgen.diffing.flags import committed_flags, flags_pair, released
 from kgen.diffing.git import Commit
 from kgen.diffing.impact.admission import explain_admission
-from kgen.diffing.impact.features import explain_features
+from kgen.diffing.impact.features import explain_features, explain_other_owner
 from kgen.diffing.impact.immutable import explain_replacement
 from kgen.diffing.impact.queues import explain_queue
+from kgen.diffing.impact.removal import explain_removals
 from kgen.diffing.impact.rollout import explain_rollout
 from kgen.diffing.impact.totals import totals
 from kgen.diffing.live import Live
-from kgen.diffing.pairs import Pair, pruned
+from kgen.diffing.pairs import Pair, leaving
 from kgen.diffing.shown import shown
-from kgen.diffing.versions import explain_successors
+from kgen.diffing.stamps import deletes_its_objects
+from kgen.diffing.versions import VERSION, explain_successors, outranked
 from kgen.findings import Invalid, KgenError, error
 from kgen.model.config import Config
-from kgen.names import environment_label
-from kgen.objects import Object
+from kgen.names import ENVIRONMENT_LABEL, environment_label
+from kgen.objects import Object, mapping, text
+from kgen.rendering.gitops.marks import prune_choice
 
 if TYPE_CHECKING:
     from kgen.build import Build
+
+_OLD_OWNER_DELETES = (
+    "Flux deletes it with the Kustomization of the environment's old name, which lacks deletionPolicy: Orphan. "
+    "Render and sync under the old name first"
+)
 
 
 def diff(
     build: Build,
     *,
     base: str | None = None,
+    former: Path | None = None,
     live: bool = False,
     server: bool = False,
     timeout: float = TIMEOUT,
@@ -43,14 +53,15 @@ def diff(
 ) -> Diff:
     """Compare a build with its cluster; or with the git ref `base`, and with `live` also that ref with the cluster.
 
-    `server` adds a dry run of each change. Raises Invalid if the build has errors, and KgenError if a read fails.
+    `former` is the environment's folder at the ref, if it was renamed. `server` adds a dry run of each change.
+    Raises Invalid if the build has errors, and KgenError if a read fails.
     """
     if not build.ok or not build.scene:
         errors = (each for each in build.findings if each.severity == "error")
         raise Invalid(*(error(each.code, each.location, each.message, each.help) for each in errors))
     if server and base is not None and not live:
         raise KgenError("--server needs the cluster, which --base alone does not read", "add --live")
-    config, objects, name = build.scene.config, build.objects, build.environment.name
+    config, objects, name = build.scene.config, [*build.objects, *build.flags], build.environment.name
     notes: list[str] = []
     against: list[str] = []
     pairs: list[Pair] = []
@@ -58,7 +69,7 @@ def diff(
     if base is not None:
         commit = Commit(base, build.environment.folder)
         against.append(f"{base} ({commit.id[:7]})")
-        pairs, committed = _against_commit(build, config, commit, notes)
+        pairs, committed = _against_commit(build, config, commit, former, notes)
         explain_successors(pairs, ((obj.identity, obj.body) for obj in committed))
     with ExitStack() as stack:
         state, drift = None, []
@@ -67,7 +78,9 @@ def diff(
             against.append(f"the {'' if config.cluster.context else 'current '}context {cluster.context}")
             wanted = {obj.identity: obj for obj in (*committed, *objects)}
             state = Live(cluster, config, environment_label(name), list(wanted.values()))
-            synced = state.pairs(objects, notes)
+            synced = state.pairs(objects)
+            _explain_owners(synced, build, state)
+            notes += outranked(synced)
             if base is None:
                 pairs = synced
                 explain_successors(pairs, state.objects.items())
@@ -76,33 +89,70 @@ def diff(
         for each in (pairs, drift):
             _explain(each, config, state)
         if state and server:
-            explain_admission([pair for pair in pairs if pair.identity.kind != FILE], state)
+            explain_admission([p for p in pairs if p.identity.kind != FILE and p.after and not p.after.external], state)
     notes = list(dict.fromkeys(notes + (state.notes if state else [])))
-    return Diff(name, " and ".join(against), shown(pairs, build), shown(drift, build), totals(pairs, config), notes)
+    return _result(name, " and ".join(against), pairs, drift, build, notes)
 
 
 def diff_removed(commit: Commit, folder: Path) -> Diff:
     """For an environment that the commit has and the work tree lacks."""
     old = Committed(commit, folder / "rendered")
-    notes = [
-        "the environment is removed: its objects go when its Argo CD Application or Flux Kustomizations are deleted"
-    ]
-    pairs = pruned(object_pairs(old.objects([], {}), [])[1], None, True, notes) + old.file_pairs({})
+    fate = "stay" if old.orphans else "go"
+    note = f"the environment is removed: its objects {fate} when its Application or its Kustomizations are deleted"
+    pairs = leaving(object_pairs(old.objects([], {}), [])[1], None, not old.orphans) + old.file_pairs({})
     for pair in pairs:
         explain_rollout(pair, "knative")
-    return Diff(folder.name, f"{commit.ref} ({commit.id[:7]})", shown(pairs, None), [], totals(pairs, None), notes)
+    explain_removals([pair for pair in pairs if pair.kept], None, {})
+    return _result(folder.name, f"{commit.ref} ({commit.id[:7]})", pairs, [], None, [note])
 
 
-def _against_commit(build: Build, config: Config, commit: Commit, notes: list[str]) -> tuple[list[Pair], list[Object]]:
-    old, files, gitops = Committed(commit, build.environment.rendered), dict(build.files()), config.gitops
+def _result(
+    name: str, against: str, pairs: list[Pair], drift: list[Pair], build: Build | None, notes: list[str]
+) -> Diff:
+    changed, kept = ([pair for pair in pairs if pair.kept is stays] for stays in (False, True))
+    sums = totals(changed, build.scene.config if build and build.scene else None)
+    versions_last = sorted(shown(kept, build), key=lambda change: change.identity[:2] == VERSION)
+    return Diff(name, against, shown(changed, build), shown(drift, build), versions_last, sums, notes)
+
+
+def _against_commit(
+    build: Build, config: Config, commit: Commit, former: Path | None, notes: list[str]
+) -> tuple[list[Pair], list[Object]]:
+    old = Committed(commit, former / "rendered" if former else build.environment.rendered)
+    files, gitops = dict(build.files()), config.gitops
     if not old.files:
         had_it = build.environment.file.name in commit.names(build.environment.folder)
         cause = "has this environment, but not its rendered/ folder" if had_it else "does not have this environment"
         notes.append(f"{commit.ref} {cause}, so everything is new")
     objects = old.objects(build.objects, files)
-    pairs, left = object_pairs(objects, build.objects)
-    pairs += pruned(left, gitops.tool if gitops else None, not gitops or gitops.prune, notes)
+    objects += committed_flags(objects)
+    pairs, left = object_pairs([obj for obj in objects if not obj.external], build.objects)
+    were_set = [obj for obj in objects if obj.external or any(obj.identity == each.identity for each in build.flags)]
+    for flags in build.flags:
+        left.pop(flags.identity, None)
+        pairs.append(flags_pair(flags, were_set[-1].body if were_set else None))
+    notes += released(were_set, [*build.flags, *(obj for obj in build.objects if obj.shared)])
+    has_new_apps = bool(former and gitops and not gitops.name)  # which know nothing of what the old ones synced
+    pairs += leaving(left, gitops.tool if gitops else None, (not gitops or gitops.prune) and not has_new_apps)
+    if former:
+        notes.append(f"this is {former.name}, renamed")
+    for pair in pairs if has_new_apps and old.orphans is False else ():
+        if pair.before and not pair.after_is_partial and prune_choice(pair.before, "flux") is not False:
+            pair.say(Level.BREAKS, _OLD_OWNER_DELETES)
     return pairs + old.file_pairs(files), objects
+
+
+def _explain_owners(pairs: list[Pair], build: Build, live: Live) -> None:
+    """What follows from the app that applied an object last."""
+    ours = {obj.name for obj in build.controllers}
+    for pair in pairs:
+        if pair.after_is_partial:
+            explain_other_owner(pair, live.tool, ours)
+        elif pair.before and pair.fields and live.tool == "flux" and prune_choice(pair.before, "flux") is not False:
+            owner = Object(live.stamps.kustomization(pair.before), {})
+            is_renamed = owner.name not in ours and text(owner.body, "metadata", "labels", ENVIRONMENT_LABEL)
+            if is_renamed and deletes_its_objects(mapping(owner.body, "spec")):
+                pair.say(Level.BREAKS, _OLD_OWNER_DELETES)
 
 
 def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[Pair]) -> list[Pair]:
@@ -116,13 +166,17 @@ def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[
             pair.identity = live.identity(pair.after or Object(pair.before or {}, {}))
             pair.impacts += by_identity[pair.identity].impacts if pair.identity in by_identity else []
     drift, old = [], {live.identity(obj) for obj in committed}
-    for pair in live.pairs(committed, []):
+    for pair in (pair for pair in live.pairs(committed) if not pair.kept):
         if (now := by_identity.get(pair.identity)) and now.after and now.before and pair.identity in old:
             pair.after, pair.fields = now.after, [field for field in pair.fields if _overlaps(field, now.fields)]
         if now and (pair.after or not now.after):
             drift.append(pair)
-    for pair in pairs:  # keys that a first sync erases are in no commit
-        if pair.action == "create" and (now := by_identity.get(pair.identity)) and now.before:
+    for pair in pairs:  # keys that a first sync erases, and flags that are on already, are in no commit
+        if (
+            (pair.action == "create" or (pair.after and pair.after.external and pair.fields))
+            and (now := by_identity.get(pair.identity))
+            and now.before
+        ):
             pair.before, pair.fields, pair.live = now.before, now.fields, True
     return drift
 
@@ -132,10 +186,11 @@ def _overlaps(field: Field, others: Sequence[Field]) -> bool:
 
 
 def _explain(pairs: list[Pair], config: Config, live: Live | None) -> None:
-    for pair in (pair for pair in pairs if pair.action):
-        explain_replacement(pair, config.cluster.kserve.mode)
+    stored = live.objects if live else {}
+    explain_removals(pairs, config.gitops.tool if config.gitops else None, stored)
+    for pair in (pair for pair in pairs if pair.action and not pair.kept):
+        explain_replacement(pair, config.cluster.kserve.mode, config.cluster.kueue.version)
         explain_rollout(pair, config.cluster.kserve.mode)
-        if live and pair.identity in live.objects:
-            explain_queue(pair, live.objects[pair.identity])
-        if (pair.after and pair.after.shared) or pair.identity.name == "patches/knative/config-features.yaml":
+        explain_queue(pair, stored.get(pair.identity, {}))
+        if pair.after_is_partial or pair.identity.name == "patches/knative/config-features.yaml":
             explain_features(pair, pairs, config.cluster, live)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kgen.diffing.changes import Level
 from kgen.diffing.compare import Field, compare, differences
@@ -13,7 +13,7 @@ from kgen.objects import Identity, Json, compact, mapping, text
 
 VERSION = ("pipelines.kubeflow.org", "PipelineVersion")
 EXPERIMENT = ("kubeflow.org", "Experiment")
-_HASH = re.compile(r"-[0-9a-f]{8,10}$")
+_HASH = re.compile(r"-[0-9a-f]{8,16}$")
 _COUNTS = "trials.max, trials.parallel and trials.maxFailed"
 
 
@@ -45,8 +45,24 @@ def explain_successors(pairs: Sequence[Pair], existing: Iterable[tuple[Identity,
                 f"only {_COUNTS} can be edited in place",
             )
         if gone:
-            loses = ": its trials stop, and their results go with it" if pair.kind == EXPERIMENT else ""
-            gone.say(Level.DISRUPTS if loses else Level.INFORMS, f"superseded by {pair.identity.name}{loses}")
+            gone.say(Level.INFORMS, f"superseded by {pair.identity.name}")
+
+
+def outranked(pairs: Iterable[Pair]) -> Iterator[str]:
+    """A note for each rendered version that the cluster already has, with a later one beside it."""
+    stored = [pair for pair in pairs if pair.kind == VERSION and pair.before]
+    stored.sort(key=_created)
+    latest = {_stem(pair.identity, pair.before or {}): pair for pair in stored}
+    for pair in stored:
+        if pair.after and _created(later := latest[_stem(pair.identity, pair.before or {})]) > _created(pair):
+            yield (
+                f"KFP runs {later.identity.name} and not the rendered {pair.identity.name}, as it was created later: "
+                "run `kgen render` in a clone with the whole history, which gives the rendered one a new name"
+            )
+
+
+def _created(pair: Pair) -> str:
+    return text(pair.before, "metadata", "creationTimestamp")
 
 
 def outline(spec: Json, platform: Json) -> Json:

@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal
 from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed
 from kgen.model.kueue import OR_TRUE, FairSharingConfig, WaitForPodsReady
 from kgen.model.services import Mode
-from kgen.model.types import FilePath, ShortName
+from kgen.model.types import Entry, FilePath, Name, ShortName
 from kgen.versions import SYSTEMS, Version
 
 _VERSION = "The installed release. It selects API versions, spellings and rules."
+KUBECTL_IMAGE = "registry.k8s.io/kubectl:v1.34.1"
+KUBECTL_ARCHITECTURES = ("amd64", "arm64", "ppc64le", "s390x")
 
 
 def _version_of(key: str) -> ReadBy:
@@ -20,7 +22,8 @@ def _version_of(key: str) -> ReadBy:
         version = Version.parse(value)
         if version < oldest:
             message = f"{title} {version} is older than kgen supports"
-            raise Mistake(message, f"use {title} {oldest} or later", "input/unsupported-version")
+            help = f"upgrade to {title} {oldest} or later, or remove the version if nothing here uses {title}"
+            raise Mistake(message, help, "input/unsupported-version")
         return version
 
     return ReadBy(read, {"type": ["string", "number"]})
@@ -60,15 +63,25 @@ class KServe(Section):
     )
 
 
+class FlagsJob(Entry):
+    """The Job that sets Knative's flags."""
+
+    name: Name | None = optional("What follows kgen-features- in its name. By default the environment's name.")
+    image: str = optional("An image with kubectl on its PATH: a reference, or a key of `images`.", KUBECTL_IMAGE)
+    pull_secret: Name | None = optional("The Secret, in Knative's namespace, that the image is pulled with.")
+
+
 class Knative(Section):
     """The Knative Serving installation."""
 
     version: Annotated[Version, _version_of("knative")] = parsed(_VERSION, "1.23")
-    install: Literal["manifests", "kustomize", "operator", "external"] = optional(
-        "How feature flags reach it: a partial ConfigMap (manifests), a component in patches/ (kustomize), the "
-        "KnativeServing object (operator), or not at all (external), when `features` says what is on.",
-        "manifests",
+    install: Literal["job", "manifests", "kustomize", "operator", "external"] = optional(
+        "How feature flags reach it: a Job that patches config-features (job), a partial ConfigMap (manifests), a "
+        "component in patches/ (kustomize), a partial KnativeServing (operator), or not at all (external), when "
+        "`features` says what is on.",
+        "job",
     )
+    job: FlagsJob = parsed("The Job of `install: job`.", {})
     namespace: ShortName = optional("The namespace that it is installed in.", "knative-serving")
     features: dict[str, str] = collection("Further keys of config-features to set.")
 

@@ -24,7 +24,9 @@ class GitOps(Entry):
     tool: Literal["argocd", "flux"] = optional("The controller.", "argocd")
     repo: str | None = optional("The git repository's URL.")
     revision: str | None = optional("The branch, tag or commit to sync. By default HEAD.")
-    path: str | None = optional("The environment's folder in the repository. By default environments/NAME.")
+    path: str | None = optional(
+        "The environment's folder in the repository. By default where it is in the git work tree."
+    )
     namespace: ShortName | None = optional("The controller's namespace. By default argocd, or flux-system.")
     prune: bool = optional("Delete objects that are no longer rendered.", True)
     project: Name | None = optional("Argo CD's project. By default `default`.")
@@ -32,3 +34,7 @@ class GitOps(Entry):
         "Argo CD's destination: a URL, a cluster's name, or {server, name, namespace}. By default its own cluster."
     )
     source: Name | None = optional("Flux's GitRepository. By default flux-system.")
+    sops_secret: Name | None = optional(
+        "The Secret with the keys that Flux decrypts SOPS manifests with. By default sops-age or sops-gpg, as the "
+        "files are encrypted, and none for a cloud's key service."
+    )

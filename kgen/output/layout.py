@@ -51,14 +51,14 @@ class Layout(Mapping[str, str]):
         return len(self._files)
 
 
-def lay_out(objects: Iterable[Object], others: Iterable[File]) -> Layout:
+def lay_out(objects: Iterable[Object], others: Iterable[File], *, every_folder: bool = False) -> Layout:
     files = [File(object_path(obj.identity), (obj.body,), obj.comment) for obj in objects if not obj.external]
-    listed: dict[str, list[str]] = {}
+    listed: dict[str, list[str]] = {wave.folder: [] for wave in Wave if every_folder}
     for file in files:
         _, folder, name = file.path.split("/")
         listed.setdefault(folder, []).append(name)
     files += [_kustomization(f"cluster/{folder}", sorted(members)) for folder, members in listed.items()]
-    files.append(_kustomization("cluster", [wave.folder for wave in Wave if wave.folder in listed]))
+    files.append(_kustomization("cluster", [wave.folder for wave in Wave if listed.get(wave.folder)]))
     return Layout([*files, *others])
 
 

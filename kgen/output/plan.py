@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from kgen.findings import Invalid, KgenError
 from kgen.output import index
-from kgen.output.layout import HEADER, KUSTOMIZATION, is_object_file
+from kgen.output.layout import HEADER, KUSTOMIZATION
 from kgen.source.files import decode, display
-from kgen.waves import Wave
-
-# An edit renames these objects, which is no removal.
-_NAMED_BY_CONTENT = (f"cluster/{Wave.PIPELINE_VERSIONS.folder}", f"cluster/{Wave.EXPERIMENTS.folder}")
 
 
 class Plan(NamedTuple):
@@ -33,16 +27,6 @@ class Plan(NamedTuple):
     @property
     def is_fresh(self) -> bool:
         return not (self.create or self.update or self.delete or self.reindex or self.interrupted)
-
-    def removal(self) -> tuple[int, int]:
-        """How many objects go, and how many there were."""
-        if not self.previous:
-            return 0, 0
-        gone, new = (
-            Counter(posixpath.dirname(p) for p in paths if is_object_file(p)) for paths in (self.delete, self.create)
-        )
-        replaced = sum(min(gone[folder], new[folder]) for folder in _NAMED_BY_CONTENT)
-        return gone.total() - replaced, sum(map(is_object_file, self.previous))
 
 
 def staging_folder(folder: Path) -> Path:

@@ -13,7 +13,9 @@ from kgen.objects import File, Json, Object, Origins, mapping
 from kgen.pods import Pod
 from kgen.rendering.images import Images
 from kgen.rendering.patch import apply_patches
+from kgen.rendering.succession import Succession
 from kgen.source.layers import Source
+from kgen.waves import Wave
 from kgen.words import nearest
 
 if TYPE_CHECKING:
@@ -32,16 +34,24 @@ class Context:
         self.objects: list[Object] = []  # for cluster/, and external ones
         self.files: list[File] = []  # the rest of rendered/
         self.controllers: list[Object] = []  # those of gitops/, which are checked against their schemas
+        self.flags: Object | None = None  # the part of config-features that a Job among `objects` writes
+        self.pipelines: list[Object] = []  # each pipeline's patched PipelineVersion, whichever the store
         self.pods: list[Pod] = []
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key
         self.kueue_configuration: Json | None = None  # the installed one, from cluster.kueue.config
         self.katib: Installation | None = None  # from cluster.katib.config and cluster.katib.images
+        self._successions: dict[Wave, Succession] = {}
 
     @cached_property
     def label(self) -> str:
         """The environment's name, made fit for a label's value or an object's name if it is not."""
         return names.environment_label(self.source.environment.name)
+
+    def succession(self, wave: Wave) -> Succession:
+        if wave not in self._successions:
+            self._successions[wave] = Succession(self.source.environment, wave)
+        return self._successions[wave]
 
     def name_of(self, entry: Entry, at: KeyPath) -> str:
         """The name of the object for the entry at `at`: its `name`, or else its key."""

@@ -60,7 +60,7 @@ def _render_katib(ctx: Context) -> None:
 
 
 def _collect_pods(ctx: Context) -> None:
-    for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode):
+    for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode, ctx.config.cluster.kserve.version):
         if isinstance(pod, ComponentPod) and pod.owner.source is None and len(pod.root) == 2:
             service = ctx.config.inference_services[str(pod.owner.origins[()][1])]
             component = getattr(service, pod.component)
@@ -84,7 +84,7 @@ def _refuse_duplicates(ctx: Context) -> None:
     for obj in sorted(ctx.objects, key=lambda obj: obj.external):
         first = seen.setdefault(obj.identity, obj)
         if first is not obj and not obj.external:
-            help = "set cluster.knative.install: external" if obj.shared else "rename or remove one of them"
+            help = "set cluster.knative.install: job, or external" if obj.shared else "rename or remove one of them"
             message, other = f"{obj.identity} is rendered twice", ("it also comes from the entry", first.at())
             ctx.problems.append(error("input/duplicate-object", obj.at(), message, help, other))
     ctx.objects = list(seen.values())

@@ -14,6 +14,7 @@ def diffs_as_json(diffs: Sequence[Diff]) -> str:
     document = {
         "changes": [change_record(diff, change) for diff in diffs for change in diff.changes],
         "drift": [change_record(diff, change) for diff in diffs for change in diff.drift],
+        "kept": [change_record(diff, change) for diff in diffs for change in diff.kept],
         "totals": [_total(diff, total) for diff in diffs for total in diff.totals],
         "environments": [{"name": diff.environment, "against": diff.against, "notes": diff.notes} for diff in diffs],
     }

@@ -40,10 +40,16 @@ def diffs_as_markdown(diffs: Sequence[Diff]) -> str:
     totals = [_row((diff.environment, *total_cells(total))) for diff in diffs for total in diff.totals]
     environments = [_row((diff.environment, diff.against, summary(diff.changes))) for diff in diffs]
     impacts = list(_impacts(changes, len(diffs) > 1))
+    kept = [
+        f"- {_names([change])} in {_code(diff.environment)}: {_prose('; '.join(x.text for x in change.impacts))}\n"
+        for diff in diffs
+        for change in diff.kept
+    ]
     sections = [
         _listed("environment", 0.15, _head(("environment", "against", "changes")), environments),
         _listed("impact", 0.3, "#### Impact\n\n", impacts),
         _listed("total", 0.2, "#### Totals\n\n" + _head(("environment", *TOTALS_HEAD)), totals),
+        _listed("kept object", 0.1, "#### Left git, and kept in the cluster\n\n", kept),
         _listed("note", 0.2, "#### Notes\n\n", notes),
         _folded("change", 0.7 if drift else 1, counted(len(changes), "change"), changes),
         _folded(

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from kgen.diffing.changes import Change, Diff, Level, Total
 from kgen.report.changes import LEVELS, TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import paint, printable
+from kgen.words import counted
 
-_ACTIONS = {"create": "green", "update": "yellow", "replace": "magenta", "delete": "red"}
+_ACTIONS = {"create": "green", "update": "yellow", "replace": "magenta", "delete": "red", "keep": "cyan"}
+_KEPT = 20  # old versions of pipelines only ever grow in number
 _SIGNS = {"+": "green", "-": "red", "~": "yellow", " ": "dim"}
 _STYLES = {Level.BLOCKS: ("bold", "red"), Level.BREAKS: ("bold", "red"), Level.DISRUPTS: ("yellow",)}
 
@@ -28,7 +30,13 @@ def _environment(diff: Diff, colour: bool) -> Iterator[str]:
             f"drift that was there already, which a sync also undoes: {summary(diff.drift)}", "bold", colour=colour
         )
         yield from _changes(diff.drift, colour)
-    if diff.notes and diff.differs:
+    if diff.kept:
+        yield ""
+        yield paint(f"left git, and kept in the cluster: {counted(len(diff.kept), 'object')}", "bold", colour=colour)
+        yield from _changes(diff.kept[:_KEPT], colour)
+        if len(diff.kept) > _KEPT:
+            yield f"and {len(diff.kept) - _KEPT:,} more, which --format json lists"
+    if diff.notes and (diff.differs or diff.kept):
         yield ""
     yield from (f"{paint('note:', 'bold', 'cyan', colour=colour)} {printable(note)}" for note in diff.notes)
 

@@ -41,7 +41,7 @@ def explain_field(topic: str, build: Build) -> Answer | None:
     kind, _, rest = topic.partition("/")
     matches = [
         (len(name), obj)
-        for obj in build.objects
+        for obj in (*build.objects, *build.flags)
         if obj.kind.lower() == kind.lower()
         for name in (obj.name, f"{obj.namespace}/{obj.name}")
         if rest == name or rest.startswith((f"{name}.", f"{name}:"))

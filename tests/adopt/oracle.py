@@ -4,23 +4,26 @@ from copy import deepcopy
 
 from kubernetes.utils import parse_quantity
 
+from tests.support.flags import is_part_of_job
+
 OLD_SHAPES = ("sklearn", "xgboost", "tensorflow", "pytorch", "triton", "pmml", "lightgbm", "paddle")
 MARKS = {
     "labels": ("app.kubernetes.io/managed-by", "kgen/environment"),
     "annotations": (
         "argocd.argoproj.io/sync-wave",
         "argocd.argoproj.io/sync-options",
+        "argocd.argoproj.io/compare-options",
         "kustomize.toolkit.fluxcd.io/prune",
     ),
 }
 
 
 def by_identity(objects):
-    """Objects without kgen's marks and config-features, with quantities as numbers and predictors in one shape."""
+    """Objects without kgen's marks and Knative's flags, with quantities as numbers and predictors in one shape."""
     return {
         (obj["kind"], obj["metadata"].get("namespace"), obj["metadata"]["name"]): _normal(deepcopy(obj))
         for obj in objects
-        if obj and obj["metadata"]["name"] != "config-features"
+        if obj and obj["metadata"]["name"] != "config-features" and not is_part_of_job(obj)
     }
 
 

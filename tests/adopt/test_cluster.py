@@ -54,11 +54,11 @@ def unexpected_changes(importer):
     """What `kgen diff` shows, but for kgen's labels and sync annotations, and config-features."""
     result = importer.project.run("diff", importer.folder, "--format", "json")
     assert result.exit_code in (0, 1), result.output
-    marks = ("app.kubernetes.io/managed-by", "kgen/environment", "argocd.argoproj.io/sync-")
+    marks = ("app.kubernetes.io/managed-by", "kgen/environment", "argocd.argoproj.io/")
     return [
         (change["action"], change["kind"], change["name"], field)
         for change in json.loads(result.stdout)["changes"]
-        if change["name"] != "config-features"
+        if not change["name"].startswith(("config-features", "kgen-features-"))
         for field in change["fields"] or [{"path": ""}]
         if change["action"] != "update" or not any(mark in field["path"] for mark in marks)
     ]

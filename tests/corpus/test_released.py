@@ -16,6 +16,7 @@ from kgen.explanations import explanations
 
 HERE = Path(__file__).parent
 RELEASES = sorted(folder.name for folder in HERE.glob("[0-9]*"))
+MARK = re.compile(r"metadata\.annotations(\.(argocd\.argoproj|kustomize\.toolkit\.fluxcd)\.io/|$)")
 
 
 def commit(project, release):
@@ -31,10 +32,15 @@ def release(request, project):
 
 
 def test_its_input_renders_the_same_objects(release):
-    """A PipelineVersion holds kgen's own program, so a release may give it a successor."""
+    """A PipelineVersion holds kgen's own program, so a release may give it a successor. Sync marks may change."""
     done = release.run("diff", "--base", "HEAD", "--format", "json", "--exit-zero")
     assert done.exit_code == 0, done.output
-    assert {change["kind"] for change in json.loads(done.stdout)["changes"]} <= {"PipelineVersion", "File"}
+    for change in json.loads(done.stdout)["changes"]:
+        if change["kind"] == "PipelineVersion" or change["name"].startswith("kgen-features-"):
+            assert change["action"] in ("create", "update")
+        elif change["kind"] != "File":
+            assert change["action"] == "update"
+            assert [each["path"] for each in change["fields"] if not MARK.match(each["path"])] == []
 
 
 def test_its_locks_are_read_whole(release):

@@ -8,6 +8,7 @@ import pytest
 
 from kgen.build import Build
 from kgen.source.discovery import find
+from tests.support.flags import install_knative
 from tests.support.syncs import sync
 
 ENVIRONMENT = """
@@ -96,10 +97,8 @@ class Demo:
             for each in self.diff(*args)[key]
         }
 
-    def impact(self, kind, *args):
-        return "\n".join(
-            text for each in self.diff(*args)["changes"] if each["kind"] == kind for text in each["impact"]
-        )
+    def impact(self, kind, *args, key="changes"):
+        return "\n".join(text for each in self.diff(*args)[key] if each["kind"] == kind for text in each["impact"])
 
     def notes(self, *args):
         return "\n".join(note for each in self.diff(*args)["environments"] for note in each["notes"])
@@ -114,6 +113,6 @@ def demo(project):
 def live(demo, cluster, monkeypatch):
     """The same, with a cluster that kgen may only get and list."""
     monkeypatch.setenv("KUBECONFIG", str(cluster.reader_kubeconfig))
-    cluster.namespace("knative-serving")
+    install_knative(cluster)
     demo.cluster = cluster
     return demo

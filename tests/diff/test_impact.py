@@ -6,13 +6,9 @@ import re
 import pytest
 
 from tests.support.control_plane import Refused
+from tests.support.flags import FEATURES
 from tests.support.syncs import edit
 
-FEATURES = {
-    "apiVersion": "v1",
-    "kind": "ConfigMap",
-    "metadata": {"name": "config-features", "namespace": "knative-serving"},
-}
 INSTALLED = json.dumps(FEATURES | {"data": {"theirs": "enabled"}})
 PIPELINE = """
     cluster: {kfp: {store: kubernetes}}
@@ -108,6 +104,7 @@ def test_quota_below_use_and_a_deleted_queue_with_workloads_come_first(live):
 
 
 def test_a_flag_that_someone_elses_service_needs(live):
+    live.add("cluster: {knative: {install: manifests}}")
     live.sync()
     theirs = live.object("InferenceService", "web") | {"metadata": {"name": "theirs"}}
     live.replace(', taints: ["gpu=yes:NoSchedule"]')
@@ -119,29 +116,21 @@ def test_a_flag_that_someone_elses_service_needs(live):
 @pytest.mark.parametrize(
     ("install", "tool", "style", "erased"),
     [
-        ([], "argocd", "argocd-ssa", True),
+        ([], "argocd", "argocd-ssa", False),
+        (["--server-side", "--field-manager=argocd-controller"], "argocd", "argocd-ssa", True),
         (["--server-side", "--field-manager=kustomize-controller"], "flux", "flux", True),
         (["--server-side", "--field-manager=knative-install"], "argocd", "argocd-ssa", False),
         ([], "flux", "flux", False),
     ],
 )
-def test_keys_that_a_first_sync_erases(live, install, tool, style, erased):
+def test_keys_that_a_first_sync_of_a_partial_config_map_erases(live, install, tool, style, erased):
     live.add(f"gitops: {{tool: {tool}, repo: 'https://git.example.com/r.git'}}")
+    live.add("cluster: {knative: {install: manifests}}")
+    live.cluster.delete(FEATURES)
     live.cluster.kubectl("apply", *install, "-f", "-", input=INSTALLED)
     assert ("erase keys that kgen did not set: theirs" in live.impact("ConfigMap")) == erased
     live.sync(style)
     assert ("theirs" not in live.cluster.get(FEATURES)["data"]) == erased
-    assert live.changes() == {}
-
-
-def test_the_advised_step_keeps_the_keys(live):
-    live.cluster.kubectl("apply", "-f", "-", input=INSTALLED)
-    output = ""
-    for command in re.findall("kubectl ([^`|]+)", live.impact("ConfigMap")):
-        output = live.cluster.kubectl(*command.split(), input=output).stdout
-    assert "erase" not in live.impact("ConfigMap")
-    live.sync("argocd-ssa")
-    assert "theirs" in live.cluster.get(FEATURES)["data"]
     assert live.changes() == {}
 
 
@@ -180,13 +169,11 @@ def test_an_edited_step_is_a_new_version_shown_by_its_changed_lines(live):
     live.add(PIPELINE)
     live.sync()
     live.project.write("environments/demo/steps.py", "def one():\n    return 2\n")
-    assert sorted(change.split("/")[0] for change in live.changes()) == [
-        "create PipelineVersion",
-        "delete PipelineVersion",
-    ]
+    assert [change.split("/")[0] for change in live.changes()] == ["create PipelineVersion"]
+    assert [change.split("/")[0] for change in live.changes(key="kept")] == ["keep PipelineVersion"]
     text = live.project.run("diff").stdout
     assert "a new version of the pipeline p" in text and "superseded by p-" in text and "steps.one.args" in text
-    assert re.search(r"- +return 1\n +\+ +return 2", text) and len(text.splitlines()) < 20
+    assert re.search(r"- +return 1\n +\+ +return 2", text) and len(text.splitlines()) < 24
 
 
 def test_an_edited_experiment_is_a_new_search_but_its_counts_are_not(live):
@@ -198,6 +185,7 @@ def test_an_edited_experiment_is_a_new_search_but_its_counts_are_not(live):
     assert title.startswith("update Experiment/tune-") and fields == {"spec.maxTrialCount": (6, 9)}
     live.replace("max: 0.1", "max: 0.2")
     assert "starts a new search" in live.impact("Experiment")
+    assert "goes on starting trials" in live.impact("Experiment", key="kept")
 
 
 def test_the_server_is_asked_only_with_the_rights_and_stores_nothing(live, monkeypatch):

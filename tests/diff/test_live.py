@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.flags import FEATURES, install_knative
 from tests.support.markdown import blocks
 from tests.support.syncs import STYLES, edit, sync
 
@@ -235,7 +236,7 @@ def test_what_controllers_add_is_quiet(live, style):
     edit(live.cluster, queue, {"status": {"pendingWorkloads": 3}}, "controller", "status")
     edit(
         live.cluster,
-        live.object("ConfigMap", "config-features"),
+        FEATURES,
         {"data": {"theirs": "enabled", "_example": "x"}},
         "helm",
     )
@@ -335,7 +336,8 @@ def test_an_old_predictor_shape_in_the_cluster_is_the_same_predictor(live):
 def test_a_missing_namespace_or_crd_gives_create(live):
     live.project.write("environments/demo/w.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}")
     live.add("manifests: [w.yaml]")
-    assert sorted(live.changes()) == sorted(f"create {o['kind']}/{o['metadata']['name']}" for o in live.objects())
+    created = [f"create {obj['kind']}/{obj['metadata']['name']}" for obj in live.objects()]
+    assert sorted(live.changes()) == [*sorted(created), "update ConfigMap/config-features"]
     assert "lacks its CRD" in live.impact("Widget")
 
 
@@ -350,15 +352,15 @@ def test_children_with_our_labels_and_other_environments_are_not_pruned(live):
     assert live.changes() == {}
 
 
-def test_what_is_not_pruned_gets_a_note_and_is_no_change(live):
+def test_what_is_not_pruned_is_kept_and_is_no_change(live):
     live.sync()
     live.replace("namespaces: {team: {}}\n")
     live.replace("  spare:\n    namespaces: [team]\n", "  spare:\n    localQueues: {}\n    namespaces: [team]\n")
     assert list(live.changes()) == ["delete LocalQueue/spare"]
-    assert "never to be pruned: Namespace team" in live.notes()
+    assert list(live.changes(key="kept")) == ["keep Namespace/team"]
     live.add("gitops: {tool: flux, prune: false}")
     assert not [change for change in live.changes() if change.startswith("delete")]
-    assert "gitops.prune is false: LocalQueue team/spare" in live.notes()
+    assert list(live.changes(key="kept")) == ["keep LocalQueue/spare", "keep Namespace/team"]
 
 
 def test_an_object_without_a_namespace_is_in_the_contexts_or_the_destinations(live, monkeypatch, tmp_path):
@@ -403,7 +405,7 @@ def test_an_account_may_lack_unrelated_kinds_but_not_rendered_ones(live, monkeyp
 
 def test_a_version_that_the_cluster_does_not_serve(demo, old_cluster, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(old_cluster.reader_kubeconfig))
-    old_cluster.namespace("knative-serving")
+    install_knative(old_cluster)
     demo.cluster = old_cluster
     demo.add("cluster: {kserve: {version: '0.15'}, kueue: {version: '0.14'}}")
     demo.sync()

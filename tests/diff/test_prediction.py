@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from tests.support.flags import FEATURES
 from tests.support.syncs import STYLES, sync
 
 ROUNDS = 5
@@ -69,6 +70,7 @@ def edited(rng, old):
     platforms["b"]["topology"] = "node"
     return {
         "apiVersion": "kgen/v1",
+        "cluster": {"knative": {"install": "manifests"}},
         "namespace": "team",
         "namespaces": {"team": {}},
         "platforms": platforms,
@@ -132,6 +134,7 @@ def is_immutable(cluster, stored, obj):
 def play(live, seed, style):
     """Edit, diff and sync, for some rounds. Returns the action of each change."""
     rng, config, objects, cluster, seen = random.Random(seed), {}, {}, live.cluster, []
+    cluster.delete(FEATURES)
     for _ in range(ROUNDS):
         config, earlier = edited(rng, config), objects
         live.file.write_text(json.dumps(config))

@@ -2,6 +2,7 @@
 
 from kgen.build import Build
 from kgen.source.discovery import Environment
+from tests.support.flags import as_flags
 
 
 def build(project, text, name="demo"):
@@ -12,10 +13,16 @@ def rendered(project, text):
     """The bodies by "Kind/name", or "Kind/namespace/name" for LocalQueues. The input must have no error."""
     done = build(project, text)
     assert done.ok, done.findings
-    return {
-        f"{obj.kind}/{obj.namespace}/{obj.name}" if obj.kind == "LocalQueue" else f"{obj.kind}/{obj.name}": obj.body
-        for obj in done.objects
-    }
+    return {_key(body): body for body in as_flags([obj.body for obj in done.objects])}
+
+
+def _key(body):
+    kind, metadata = body["kind"], body["metadata"]
+    return (
+        f"{kind}/{metadata.get('namespace', '')}/{metadata['name']}"
+        if kind == "LocalQueue"
+        else f"{kind}/{metadata['name']}"
+    )
 
 
 def errors(project, text):

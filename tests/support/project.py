@@ -8,6 +8,7 @@ import yaml
 from typer.testing import CliRunner
 
 from tests.support import shared
+from tests.support.flags import as_flags
 
 
 class Project:
@@ -58,9 +59,9 @@ class Project:
         return [yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in files]
 
     def objects(self, name="demo"):
-        """The same objects by "Kind/name". Those that share both are keyed "Kind/namespace/name" instead."""
+        """The same by "Kind/name", or "Kind/namespace/name" where two share that. Flags stand in for their Job."""
         groups = {}
-        for obj in self.manifests(name):
+        for obj in as_flags(self.manifests(name)):
             groups.setdefault(f"{obj['kind']}/{obj['metadata']['name']}", []).append(obj)
         return {
             key if len(group) == 1 else key.replace("/", f"/{obj['metadata'].get('namespace')}/", 1): obj

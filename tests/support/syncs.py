@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support.flags import run_jobs
+
 STYLES = ("kubectl", "kubectl-ssa", "argocd", "argocd-ssa", "flux")
 _FLAGS = {
     "kubectl": [],
@@ -12,13 +14,14 @@ _FLAGS = {
 
 
 def sync(cluster, objects, style):
-    """Apply with the tool's own marks added. Nothing is pruned."""
+    """Apply with the tool's own marks added. Knative's flags get set, and nothing is pruned."""
     objects = sorted((_marked(obj, style) for obj in objects), key=lambda obj: obj["kind"] != "Namespace")
     if style == "flux":
         cluster.apply_all(objects, manager="kustomize-controller")
     else:
         stream = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
         cluster.kubectl("apply", "--validate=false", *_FLAGS[style], "-f", "-", input=stream)
+    run_jobs(cluster)
 
 
 def edit(cluster, obj, patch, manager="kubectl-edit", subresource=""):

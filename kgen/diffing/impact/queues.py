@@ -19,19 +19,18 @@ def quota_of(queue: Json, field: str = "nominalQuota") -> Quota:
 
 
 def explain_queue(pair: Pair, live: Json) -> None:
-    """`live` is the queue in the cluster, whose status Kueue keeps."""
+    """`live` is the queue in the cluster, whose status Kueue keeps. It is empty where no cluster was read."""
     if pair.kind not in ((KUEUE, "ClusterQueue"), (KUEUE, "LocalQueue")):
         return
     if pair.action in ("delete", "replace"):
         running = max(_count(live, "admittedWorkloads"), _count(live, "reservingWorkloads"))
         if running + (pending := _count(live, "pendingWorkloads")):
-            held = (
-                ", and Kueue keeps it until the admitted ones end" if running and pair.kind[1] == "ClusterQueue" else ""
-            )
             pair.say(
-                Level.BREAKS,
-                f"it still has workloads, {running:,} admitted and {pending:,} pending: it admits no more{held}",
+                Level.BREAKS, f"it still has workloads, {running:,} admitted and {pending:,} pending: it admits no more"
             )
+        if pair.action == "delete" and pair.kind[1] == "ClusterQueue" and (running or not live):
+            until = "its admitted workloads" if running else "any workloads that it admitted"
+            pair.say(Level.INFORMS, f"its deletion will wait until {until} end, and holds back nothing else")
     elif pair.before and pair.after:
         _explain_lowered(pair, pair.before, pair.after.body, live)
 

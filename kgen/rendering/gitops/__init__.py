@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from kgen.rendering.context import Context
 from kgen.rendering.gitops.controllers import render_argocd, render_flux
-from kgen.rendering.gitops.marks import mark, overwritten_labels
+from kgen.rendering.gitops.marks import mark_all, overwritten_labels
 
 
 def render(ctx: Context) -> None:
-    gitops = ctx.config.gitops
-    for obj in ctx.objects:
-        if not obj.external:
-            ctx.problems += overwritten_labels(obj, ctx.label)
-            mark(obj, ctx.label, gitops.tool if gitops else None)
+    gitops, synced = ctx.config.gitops, [obj for obj in ctx.objects if not obj.external]
+    ctx.problems += [problem for obj in synced for problem in overwritten_labels(obj, ctx.label)]
+    mark_all(synced, ctx.label, gitops.tool if gitops else None, not gitops or gitops.prune)
     if gitops:
         (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)

@@ -3,31 +3,38 @@
 from __future__ import annotations
 
 import json
-from hashlib import sha256
 
 from kgen.findings import KeyPath
 from kgen.model.pipelines import Pipeline
-from kgen.objects import Json, Object, compact, mapping, text
+from kgen.objects import Json, Object, Origins, compact, mapping, text
 from kgen.rendering.context import Context
+from kgen.waves import Wave
 
 _API_VERSION = "pipelines.kubeflow.org/v2beta1"
 _MUTABLE = ("displayName", "tags")
 
 
-def version_object(ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, spec: Json, platform: Json) -> Object:
+def version_object(
+    ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, spec: Json, platform: Json, origins: Origins | None = None
+) -> Object:
     """The entry's main object, patched, and so the source of the files too. It has yet to be named."""
     fields = compact(
         {"pipelineName": name, "description": pipeline.description, "pipelineSpec": spec, "platformSpec": platform}
     )
     namespace = pipeline.namespace or ctx.config.namespace
-    return ctx.make(_API_VERSION, "PipelineVersion", pipeline, at, {"spec": fields}, name=name, namespace=namespace)
+    return ctx.make(
+        _API_VERSION, "PipelineVersion", pipeline, at, {"spec": fields}, origins, name=name, namespace=namespace
+    )
 
 
 def stored(ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, version: Object) -> list[Object]:
-    """The Pipeline, and its version under a name that changes with all that KFP's webhook refuses to change."""
+    """The Pipeline, and its version under a name that changes with all that KFP's webhook refuses to change.
+
+    Every version stays in the cluster, and KFP runs the one that was created last, so a revert needs a new name too.
+    """
     spec = mapping(version.body, "spec")
     frozen = json.dumps({key: value for key, value in spec.items() if key not in _MUTABLE}, sort_keys=True)
-    named = f"{version.name[:52].rstrip('-.')}-{sha256(frozen.encode()).hexdigest()[:10]}"
+    named = ctx.succession(Wave.PIPELINE_VERSIONS).name(version.namespace, version.name, frozen)
     version.body = version.body | {
         "metadata": version.body["metadata"] | {"name": named},
         "spec": {"displayName": named} | spec,

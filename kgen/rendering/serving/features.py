@@ -7,20 +7,16 @@ from kgen.objects import File, Json, Object, Origins
 from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.rendering.context import Context
+from kgen.rendering.serving.flags_job import config_map, job_objects
+from kgen.waves import Wave
 
 _AT = ("cluster", "knative")
-_ONE_TIME_STEP = """\
-This {kind} is partial: it has only the keys that kgen sets. Syncing it can erase the other keys,
-if Knative was installed with a client-side `kubectl apply` or by the same GitOps controller.
-Once, before the first sync, give the installed keys an owner of their own:
-  kubectl -n {namespace} annotate {resource} kubectl.kubernetes.io/last-applied-configuration-
-  kubectl -n {namespace} get {resource} -o yaml | kubectl apply --server-side --field-manager=knative-install -f -
-Upgrade Knative with --server-side --field-manager=knative-install from then on."""
+_PARTIAL = "This object is partial: it has only the keys that kgen sets. Apply it server-side."
 _COMPONENT = "Add this folder to `components` in the kustomization that installs Knative Serving."
 
 
 def render_features(ctx: Context) -> None:
-    """The object stays, with no keys, while any service runs on Knative: that is what releases the old flags."""
+    """A partial object stays, with no keys, while any service runs on Knative: that releases the old flags."""
     knative = ctx.config.cluster.knative
     pods = [pod for pod in ctx.pods if isinstance(pod, ComponentPod) and pod.mode == "knative"]
     if knative.install == "external" or not (pods or knative.features):
@@ -32,18 +28,23 @@ def render_features(ctx: Context) -> None:
                 causes[flag.key] = pod.at(*path)
     flags = dict(sorted((dict.fromkeys(causes, "enabled") | knative.features).items()))
     causes |= {key: Place((*_AT, "features", key)) for key in knative.features}
-    metadata = {"name": "config-features", "namespace": knative.namespace}
-    config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": flags}
-    if knative.install == "manifests":
-        _add_shared(ctx, config_map, causes)
+    partial = config_map(knative.namespace, flags)
+    if knative.install == "job":
+        # Without flags, the Job still has to release a partial ConfigMap that was synced before.
+        if flags or any((ctx.source.environment.rendered / "cluster" / Wave.KNATIVE.folder).glob("*_*.yaml")):
+            ctx.flags = _shared(partial, causes)
+            ctx.flags.external = True
+            ctx.objects += job_objects(ctx, flags)
+    elif knative.install == "manifests":
+        ctx.objects.append(_shared(partial, causes))
     elif knative.install == "operator":
         serving = {
             "apiVersion": "operator.knative.dev/v1beta1",
             "kind": "KnativeServing",
-            "metadata": metadata | {"name": "knative-serving"},
+            "metadata": {"name": "knative-serving", "namespace": knative.namespace},
             "spec": {"config": {"features": flags}},
         }
-        _add_shared(ctx, serving, causes)
+        ctx.objects.append(_shared(serving, causes))
     else:
         component = {
             "apiVersion": "kustomize.config.k8s.io/v1alpha1",
@@ -51,17 +52,13 @@ def render_features(ctx: Context) -> None:
             "patches": [{"path": "config-features.yaml"}],
         }
         ctx.files.append(File("patches/knative/kustomization.yaml", (component,), _COMPONENT))
-        ctx.files.append(File("patches/knative/config-features.yaml", (config_map,)))
+        ctx.files.append(File("patches/knative/config-features.yaml", (partial,)))
 
 
-def _add_shared(ctx: Context, body: Json, causes: dict[str, Place]) -> None:
+def _shared(body: Json, causes: dict[str, Place]) -> Object:
     """A flag's origin is the first field that needs it, or `manifests` where that is in an included file."""
     flags_at = FLAGS_AT[body["kind"]]
     origins: Origins = {
         (*flags_at, key): ("manifests",) if place.source else place.path for key, place in causes.items()
     }
-    obj = Object(body, {(): _AT, **origins}, shared=True)
-    obj.comment = _ONE_TIME_STEP.format(
-        kind=obj.kind, namespace=obj.namespace, resource=f"{obj.kind.lower()}/{obj.name}"
-    )
-    ctx.objects.append(obj)
+    return Object(body, {(): _AT, **origins}, shared=True, comment=_PARTIAL)

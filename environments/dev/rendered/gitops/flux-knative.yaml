@@ -15,5 +15,7 @@ spec:
     name: flux-system
   path: "./environments/dev/rendered/cluster/knative"
   prune: true
+  deletionPolicy: Orphan
   dependsOn:
   - name: dev-namespaces
+  wait: true

@@ -15,5 +15,6 @@ spec:
     name: flux-system
   path: "./environments/dev/rendered/cluster/kueue"
   prune: true
+  deletionPolicy: Orphan
   dependsOn:
   - name: dev-knative

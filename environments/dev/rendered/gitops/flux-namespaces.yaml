@@ -15,3 +15,4 @@ spec:
     name: flux-system
   path: "./environments/dev/rendered/cluster/namespaces"
   prune: true
+  deletionPolicy: Orphan

@@ -14,6 +14,7 @@ spec:
     kind: GitRepository
     name: flux-system
   path: "./environments/dev/rendered/cluster/pipeline-versions"
-  prune: true
+  prune: false
+  deletionPolicy: Orphan
   dependsOn:
   - name: dev-pipelines

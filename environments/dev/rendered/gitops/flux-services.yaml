@@ -15,5 +15,6 @@ spec:
     name: flux-system
   path: "./environments/dev/rendered/cluster/services"
   prune: true
+  deletionPolicy: Orphan
   dependsOn:
-  - name: dev-pipeline-versions
+  - name: dev-services-ready

@@ -4,6 +4,8 @@ kind: Application
 metadata:
   name: prod
   namespace: argocd
+  annotations:
+    argocd.argoproj.io/compare-options: ServerSideDiff=true,IncludeMutationWebhook=true
   labels:
     app.kubernetes.io/managed-by: kgen
     kgen/environment: prod
@@ -22,4 +24,3 @@ spec:
       selfHeal: true
     syncOptions:
     - ServerSideApply=true
-    - ClientSideApplyMigration=false

@@ -2,4 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- configmap_knative-serving_config-features.yaml
+- job_knative-serving_kgen-features-dev-570d7df6b6.yaml
+- role.rbac.authorization.k8s.io_knative-serving_kgen-features-dev.yaml
+- rolebinding.rbac.authorization.k8s.io_knative-serving_kgen-features-dev.yaml
+- serviceaccount_knative-serving_kgen-features-dev.yaml

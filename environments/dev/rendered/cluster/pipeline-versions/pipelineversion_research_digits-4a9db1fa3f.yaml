@@ -7,6 +7,8 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: kgen
     kgen/environment: dev
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   displayName: digits-4a9db1fa3f
   pipelineName: digits

@@ -7,5 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: kgen
     kgen/environment: dev
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   displayName: digits

@@ -8,6 +8,7 @@ metadata:
     kgen/environment: prod
   annotations:
     argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   cohortName: training
   namespaceSelector:

@@ -9,5 +9,6 @@ metadata:
     kgen/environment: prod
   annotations:
     argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   clusterQueue: vision-gpus

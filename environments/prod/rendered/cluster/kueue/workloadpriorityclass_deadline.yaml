@@ -8,5 +8,6 @@ metadata:
     kgen/environment: prod
   annotations:
     argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/sync-options: PruneLast=true
 value: 1000
 description: Work that a release waits for.

@@ -9,6 +9,8 @@ metadata:
     kgen/environment: prod
   annotations:
     argocd.argoproj.io/sync-wave: "5"
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
 spec:
   displayName: digits-1a907c6f91
   pipelineName: digits

@@ -10,6 +10,7 @@ metadata:
   annotations:
     serving.kserve.io/deploymentMode: Knative
     argocd.argoproj.io/sync-wave: "7"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   predictor:
     minReplicas: 2

@@ -1,0 +1,78 @@
+"""What becomes of an object that leaves git, and of a claim that shrinks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kgen.diffing.changes import Level
+from kgen.diffing.pairs import Pair, delete_command
+from kgen.diffing.versions import EXPERIMENT, VERSION
+from kgen.objects import Identity, Json, dig, entries, text
+from kgen.quantity import Quantity
+from kgen.rendering.gitops.marks import PRUNE_LAST, options_of
+from kgen.waves import Wave, holds_data, wave_of
+from kgen.words import listing
+
+_CLAIM = ("", "PersistentVolumeClaim")
+_GOES_WITH_IT = {
+    "Namespace": "all that is in it",
+    "CustomResourceDefinition": "every object of its kind",
+    "Pipeline": "its versions, which past and recurring runs refer to",
+    "PipelineVersion": "the pages of its past runs",
+    "Experiment": "its trials and their results",
+}
+
+
+def explain_removals(pairs: Sequence[Pair], tool: str | None, stored: Mapping[Identity, Json]) -> None:
+    """`stored` is what the cluster has, where one was read."""
+    unready = [str(p.identity) for p in pairs if p.after and _is_unready(p.identity, stored.get(p.identity))]
+    for pair in pairs:
+        if pair.action == "keep":
+            _explain_kept(pair, stored.get(pair.identity))
+        elif pair.action == "delete" and pair.before:
+            _explain_deleted(pair, pair.before, tool, unready)
+        elif pair.kind == _CLAIM and pair.before and pair.after:
+            bodies = (pair.before, pair.after.body)
+            old, new = (Quantity.maybe(dig(each, "spec", "resources", "requests", "storage")) for each in bodies)
+            if old is not None and new is not None and new < old:
+                help = "keep its size, or copy the data to a claim of another name"
+                pair.say(Level.BLOCKS, f"a claim cannot shrink, from {old} to {new}: {help}")
+
+
+def _explain_kept(pair: Pair, stored: Json | None) -> None:
+    if pair.kind == EXPERIMENT and not (_holds(stored, "Succeeded") or _holds(stored, "Failed")):
+        state = "its search is unfinished, and" if stored else "if its search is unfinished, it"
+        pair.say(Level.DISRUPTS, f"{state} goes on starting trials")
+    loses = _GOES_WITH_IT.get(pair.identity.kind, "its data") if holds_data(pair.identity) else ""
+    pair.say(Level.INFORMS, f"to delete it{loses and f', and {loses}'}: `{delete_command(pair.identity)}`")
+
+
+def _explain_deleted(pair: Pair, body: Json, tool: str | None, unready: list[str]) -> None:
+    if holds_data(pair.identity):
+        level = Level.DISRUPTS if pair.kind == VERSION else Level.BREAKS
+        loses = _GOES_WITH_IT.get(pair.identity.kind, "its data, unless the volume's policy is Retain")
+        pair.say(level, f"nothing marks it to be kept, so it goes, and with it {loses}")
+    if tool == "flux" and wave_of(pair.identity) is Wave.SERVICES:
+        pair.say(Level.INFORMS, "it stays until every service is ready")
+    elif tool != "flux" and PRUNE_LAST in options_of(body):
+        if unready:
+            message = f"it stays, and Argo CD syncs no later commit, until these are ready: {listing(unready)}"
+            pair.say(Level.DISRUPTS, message)
+        else:
+            pair.say(Level.INFORMS, "it stays until every service is ready")
+
+
+def _is_unready(identity: Identity, stored: Json | None) -> bool:
+    if not stored or wave_of(identity) is not Wave.SERVICES:
+        return False
+    if identity[:2] == ("batch", "Job"):
+        return not _holds(stored, "Complete")
+    conditions = (each for _, each in entries(stored, "status", "conditions"))
+    return text(stored, "status", "phase") == "Pending" or any(
+        each.get("type") in ("Ready", "Available") and each.get("status") != "True" for each in conditions
+    )
+
+
+def _holds(stored: Json | None, condition: str) -> bool:
+    conditions = entries(stored, "status", "conditions")
+    return any((each.get("type"), each.get("status")) == (condition, "True") for _, each in conditions)
