@@ -6,6 +6,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.programs import TOOLS
 from tests.support.project import Project
 
 DEFAULT_HOSTS = ("KGEN_UPSTREAM_URL", "KGEN_DOCKER_HUB", "KGEN_INDEX_URL", "KGEN_TORCH_INDEX_URL")
@@ -49,6 +50,7 @@ def closed_url():
 def isolate(monkeypatch, folder, closed_url):
     monkeypatch.setenv("KUBECONFIG", str(folder / "kubeconfig"))
     monkeypatch.setenv("DOCKER_CONFIG", str(folder / "docker"))
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], str(TOOLS / "bin")]))  # kgen runs kustomize
     for name in ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"):
         monkeypatch.delenv(name, raising=False)
     for name in DEFAULT_HOSTS:

@@ -5,22 +5,32 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from kgen.findings import Invalid, KgenError, Location, Problem, error, note, warning
-from kgen.objects import Json, Object, mapping, sequence
+from kgen.objects import Json, Object, text
 from kgen.output import index
 from kgen.output.emit import emit
 from kgen.rendering.kueue import configuration
 from kgen.source import files
-from kgen.source.manifests import MANIFEST_SUFFIXES, read_manifests
-from kgen.source.parser import parse
-from kgen.source.scalars import as_kubectl
-from kgen.source.targets import CHART, STANDARD_INPUT, STANDARD_INPUT_NAME, files_below, read_file, read_found
+from kgen.source.kustomize.build import build
+from kgen.source.kustomize.folders import sort_out
+from kgen.source.kustomize.inputs import Kustomization
+from kgen.source.manifests import MANIFEST_SUFFIXES, is_empty_list, read_manifests
+from kgen.source.targets import (
+    CHART,
+    STANDARD_INPUT,
+    STANDARD_INPUT_NAME,
+    files_below,
+    note_unlisted,
+    read_file,
+    read_found,
+)
 
 _KALE_IMPORT = re.compile(r"\b(?:from|import)[ \t]+kale\b")
+_HOOK = "helm.sh/hook"
 
 
 class Input:
@@ -41,6 +51,8 @@ class Input:
         for obj in objects:
             if obj.group == configuration.GROUP:
                 self.kueue_configuration = emit([obj.body])
+            elif (hook := text(obj.body, "metadata", "annotations", _HOOK)) not in ("", "crd-install"):
+                self.problems.append(_hook_left_out(obj, hook))
             else:
                 self.objects.append(obj)
         self.problems += problems
@@ -48,19 +60,34 @@ class Input:
 
 def read_paths(paths: Sequence[str], output: Path, standard_input: bytes = b"") -> Input:
     """`-` stands for `standard_input`. An earlier import in `output` is not read as part of a folder above it."""
-    found = Input()
-    for path in dict.fromkeys(paths):
+    found, named = Input(), set()
+    groups: dict[str, list[Path]] = {}
+    for path in paths:
         if path == STANDARD_INPUT:
-            _read_piped(found, standard_input)
+            groups[path] = []
         elif os.path.isdir(path):
-            _read_folder(found, Path(path), output)
+            groups[path] = list(_files_in(Path(path), output))
         elif not os.path.exists(path):
             raise KgenError(f"there is no file or folder {path}", "name manifests, folders or Kale scripts, or -")
         elif Path(path).suffix.lower() == ".ipynb":
             help = "move its cells into @step functions of a script for Kale's SDK, and import that"
             raise KgenError(f"{path} is a notebook, and import reads only scripts", help)
         else:
-            _read_file(found, Path(path), named=True)
+            groups[path] = [Path(path)]
+            named.add(Path(path))
+    manifests = ([file for file in group if not _is_script(file)] for group in groups.values())
+    kustomizations, plain, unlisted = sort_out(manifests, files.read_bytes)
+    found.problems += [note_unlisted(file, others, "imported") for file, others in unlisted.items()]
+    built, wanted = {each.file: each for each in kustomizations}, set(plain)
+    for path, group in groups.items():  # in order, since the later of two versions of an object counts
+        if path == STANDARD_INPUT:
+            _read_piped(found, standard_input)
+        for file in group:
+            if file in wanted or _is_script(file):
+                _read_file(found, file, named=file in named)
+            elif kustomization := built.pop(Path(os.path.realpath(file)), None):
+                found.files.update(kustomization.files)
+                found.add(*(([], [_not_built(kustomization)]) if kustomization.obstacles else build(kustomization)))
     return found
 
 
@@ -74,13 +101,13 @@ def _read_piped(found: Input, data: bytes) -> None:
     objects, problems = read_manifests(content, STANDARD_INPUT_NAME)
     if not objects and _is_kale_script(content):
         raise KgenError("standard input holds a Kale script, and steps refer to their file", "name the file")
-    if not objects and not problems:
+    if not objects and not problems and not is_empty_list(content):
         message, help = "there is nothing to import on standard input", "check the command before the pipe"
         problems = [error("import/nothing-found", Location(""), message, help)]
     found.add(objects, problems)
 
 
-def _read_folder(found: Input, folder: Path, output: Path) -> None:
+def _files_in(folder: Path, output: Path) -> Iterator[Path]:
     real, written = folder.resolve(), output.resolve()
     own = written / "rendered" if written == real else written
     is_rendered = cache(lambda parent: (parent / index.NAME).is_file())
@@ -93,9 +120,7 @@ def _read_folder(found: Input, folder: Path, output: Path) -> None:
             continue
         if _is_script(file) and (any(each.name == "site-packages" for each in between) or not _has_pipeline(file)):
             continue
-        if file.stem == "kustomization":
-            found.problems += _unbuilt_kustomization(file)
-        _read_file(found, file, named=False)
+        yield file
 
 
 def _read_file(found: Input, file: Path, *, named: bool) -> None:
@@ -134,22 +159,18 @@ def _is_kale_script(content: str) -> bool:
     return "pipeline" in content and bool(_KALE_IMPORT.search(content))
 
 
-def _unbuilt_kustomization(file: Path) -> list[Problem]:
-    """One that only lists files that lie beside or below it gives the same objects as reading them."""
-    try:
-        documents, _ = parse(files.read_text(file), file.name, as_kubectl)
-    except Invalid:
-        return []  # it is reported when it is read as manifests
-    fields = mapping(documents[0].data) if documents else {}
-    if "spec" in fields:  # Flux's Kustomization, which is an object like any other
-        return []
-    listed = (Path(os.path.normpath(file.parent.absolute() / str(each))) for each in sequence(fields, "resources"))
-    here = Path(os.path.abspath(file.parent))
-    if not fields.keys() <= {"apiVersion", "kind", "metadata", "resources"}:
-        message = "this kustomization changes its resources, and they were imported without its changes"
-    elif not all(each.is_relative_to(here) and os.path.exists(each) for each in listed):
-        message = "this kustomization takes resources from outside its folder, and import does not follow it there"
-    else:
-        return []
-    help = f"import what it builds: kustomize build {shlex.quote(files.display(file.parent))} | kgen import - -o FOLDER"
-    return [warning("import/kustomization-not-built", Location(files.display(file)), message, help)]
+def _not_built(kustomization: Kustomization) -> Problem:
+    at, obstacle = kustomization.obstacles[0]
+    message = f"{files.display(kustomization.folder)} was left out: its build {obstacle}"
+    help = f"import what it builds: {kustomization.command} | kgen import - -o FOLDER"
+    return warning("import/kustomization-not-built", at, message, help)
+
+
+def _hook_left_out(obj: Object, hook: str) -> Problem:
+    """A release is whole without its tests, and perhaps not without its other hooks."""
+    at = obj.at("metadata", "annotations", _HOOK) if obj.source else Location(str(obj.identity))
+    if all(event.strip().startswith("test") for event in hook.split(",")):
+        return note("import/helm-hook", at, f"{obj.identity} is a Helm test, and was left out", "nothing")
+    message = f"{obj.identity} is a Helm hook ({hook}), and was left out"
+    help = f"if the release needs it, add it under `manifests`, without {_HOOK} if it is to stay in the cluster"
+    return warning("import/helm-hook", at, message, help)

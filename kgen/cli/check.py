@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from enum import StrEnum
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -49,9 +50,10 @@ def check(
         find_kubeconform()
     validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])
     findings = findings_of(build_all(targets.environments, validation))
-    if targets.named or targets.found or targets.standard_input:
+    if targets.named or any(targets.found) or targets.standard_input:
         piped = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if targets.standard_input else None
-        findings = list(dict.fromkeys(findings + check_manifests(*read_plain(targets, piped), validation=validation)))
+        plain = [check_manifests(*group, validation=validation) for group in read_plain(targets, piped)]
+        findings = list(dict.fromkeys(chain(findings, *plain)))
     write(_formatted(findings, format))
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(int(any(finding.severity in failing for finding in findings)))

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
-from kgen.findings import Invalid, KeyPath, KgenError, Place, Problem, error, locate
+from kgen.findings import Invalid, KeyPath, KgenError, Locator, Place, Problem, error, locate
 from kgen.objects import Object, mapping, text
 from kgen.source.files import display, work_tree
 from kgen.source.parser import Document, parse
@@ -20,6 +20,8 @@ from kgen.source.scalars import as_kubectl
 from kgen.source.slips import CONFLICT_MARKER
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+KUSTOMIZE_API = "kustomize.config.k8s.io/"
 _SYNTAX_ERRORS = 5  # in one file, after which the rest of it is given up
 _DOCUMENT_START = re.compile(r"---(?:\s|$)")
 _JSON = json.JSONDecoder(parse_int=str)
@@ -61,7 +63,8 @@ def manifest_files(path: Path, suffixes: tuple[str, ...] = MANIFEST_SUFFIXES, *,
         for folder, folders, names in os.walk(start, onerror=_refuse_folder):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             starts += filter(Path.is_symlink, (Path(folder, name) for name in folders))
-            found += [Path(folder, name) for name in names if name.lower().endswith(suffixes) and name[0] != "."]
+            wanted = (name for name in names if name.lower().endswith(suffixes) or name in KUSTOMIZATIONS)
+            found += [Path(folder, name) for name in wanted if name[0] != "."]
     return sorted(found, key=lambda file: file.parts)
 
 
@@ -73,14 +76,16 @@ def _refuse_folder(cause: OSError) -> NoReturn:
 def read_manifests(content: str, name: str) -> tuple[list[Object], list[Problem]]:
     """The objects in a file's text, with `List`s unpacked and Kustomize's own files left out."""
     documents, problems = _documents(_json_as_yaml(content), name)
-    objects = []
+    objects: list[Object] = []
     for document in documents:
-        for found in _objects(document, document.data, ()):
-            if isinstance(found, Object):
-                objects.append(found)
-            else:
-                problems.append(found)
+        if text(document.data, "apiVersion") or os.path.basename(name) not in KUSTOMIZATIONS:
+            objects += objects_in(document, document.data, problems)
     return objects, problems
+
+
+def is_empty_list(content: str) -> bool:
+    """Whether text that gave no objects says so itself, as `kubectl get -o yaml` does where it finds none."""
+    return any(_is_list(document.data) for document in _documents(_json_as_yaml(content), "")[0])
 
 
 def _documents(content: str, name: str) -> tuple[list[Document], list[Problem]]:
@@ -131,26 +136,31 @@ def _join_surrogates(escape: re.Match[str]) -> str:
     return f"\\U{ord(character):08x}" if character else escape[0]
 
 
-def _objects(document: Document, body: Any, path: KeyPath) -> Iterator[Object | Problem]:
+def _is_list(body: Any) -> bool:
+    """Go prints no items as null. A custom kind may end in List too."""
+    kind = text(body, "kind")
+    return kind.endswith("List") and isinstance(body.get("items", None if kind == "List" else 0), list | None)
+
+
+def objects_in(source: Locator, body: Any, problems: list[Problem], path: KeyPath = ()) -> Iterator[Object]:
+    """The objects of one document. What is wrong with it is added to `problems`."""
     api_version, kind = text(body, "apiVersion"), text(body, "kind")
-    if api_version.startswith("kustomize.config.k8s.io/"):
+    if api_version.startswith(KUSTOMIZE_API):
         return
-    if not api_version and Path(document.name).stem == "kustomization":
-        return
-    if kind.endswith("List") and isinstance(body.get("items"), list):
+    if _is_list(body):
         # The API server's own lists, such as a ConfigMapList, do not repeat the type on their items.
         head = {"apiVersion": api_version, "kind": kind.removesuffix("List")}
-        for index, item in enumerate(body["items"]):
+        for index, item in enumerate(body.get("items") or ()):
             is_bare = kind != "List" and isinstance(item, dict) and head.keys().isdisjoint(item)
-            yield from _objects(document, head | item if is_bare else item, (*path, "items", index))
+            yield from objects_in(source, head | item if is_bare else item, problems, (*path, "items", index))
     elif missing := [key for key in ("apiVersion", "kind") if not text(body, key)]:
         message = f"this is not a Kubernetes object: it has no {' and no '.join(missing)}"
         help = "give it apiVersion, kind and metadata.name, in that letter case, or leave the file out"
-        yield error("input/not-an-object", Place(path, document), message, help)
+        problems.append(error("input/not-an-object", Place(path, source), message, help))
     else:
-        obj = Object(body, {(): path}, source=document)
+        obj = Object(body, {(): path}, source=source)
+        problems += _slips(obj)
         yield obj
-        yield from _slips(obj)
 
 
 def _slips(obj: Object) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +13,14 @@ from kgen.findings import Invalid, KgenError, Location, Problem, error, note
 from kgen.objects import Object, mapping
 from kgen.source import limits
 from kgen.source.discovery import FILE_NAMES, Environment, all_environments, config_file, find, lookup
-from kgen.source.files import decode, display, read_text
+from kgen.source.files import decode, display, read_bytes, read_text
+from kgen.source.kustomize.build import build
+from kgen.source.kustomize.folders import sort_out
+from kgen.source.kustomize.inputs import Kustomization
 from kgen.source.layers import Source
-from kgen.source.manifests import MANIFEST_SUFFIXES, manifest_files, read_manifests
+from kgen.source.manifests import MANIFEST_SUFFIXES, is_empty_list, manifest_files, read_manifests
 from kgen.source.parser import Document
-from kgen.words import suggest
+from kgen.words import listing, suggest
 
 STANDARD_INPUT = "-"
 STANDARD_INPUT_NAME = "<stdin>"
@@ -31,7 +34,7 @@ CHART = "Chart.yaml"
 class Targets(NamedTuple):
     environments: list[Environment]
     named: list[Path]  # files of manifests
-    found: list[Path]  # files met in folders, which may be any YAML
+    found: list[list[Path]]  # the files met in each folder, which may be any YAML
     standard_input: bool
 
 
@@ -54,13 +57,36 @@ def find_targets(arguments: Sequence[str]) -> Targets:
     return targets._replace(environments=list(environments.values()))
 
 
-def read_plain(targets: Targets, piped: bytes | None) -> tuple[list[Object], list[Problem]]:
-    """The objects of all the plain manifests. `piped` is what standard input held."""
+def read_plain(targets: Targets, piped: bytes | None) -> Iterator[tuple[list[Object], list[Problem]]]:
+    """Objects to check together: all plain manifests, then each kustomization's, since two may be alternatives.
+
+    `piped` is what standard input held.
+    """
     results = [] if piped is None else [_read_piped(piped)]
     named = set(targets.named)
-    for file in {os.path.realpath(file): file for file in targets.found + targets.named}.values():
+    built, plain, unlisted = sort_out([*targets.found, *([file] for file in targets.named)], read_bytes)
+    for file in {os.path.realpath(file): file for file in plain}.values():
         results.append(read_file(file) if file in named else read_found(file) or ([], [_not_checked(file)]))
-    return [obj for objects, _ in results for obj in objects], [each for _, problems in results for each in problems]
+    results.append(([], [note_unlisted(file, files, "checked") for file, files in unlisted.items()]))
+    yield [obj for objects, _ in results for obj in objects], [each for _, problems in results for each in problems]
+    yield from map(_built, built)
+
+
+def _built(kustomization: Kustomization) -> tuple[list[Object], list[Problem]]:
+    if not kustomization.obstacles:
+        return build(kustomization)
+    at, obstacle = kustomization.obstacles[0]
+    message = f"{display(kustomization.folder)} was not checked: its build {obstacle}"
+    help = f"check what it builds: {kustomization.command} | kgen check -"
+    return [], [note("input/kustomize-not-built", at, message, help)]
+
+
+def note_unlisted(kustomization: Path, files: list[Path], done: str) -> Problem:
+    names = [file.relative_to(kustomization.parent).as_posix() for file in files]
+    shown = listing(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"], "and")
+    message = f"not {done}, as no build takes {'it' if len(names) == 1 else 'them'} in: {shown}"
+    help = "nothing, if that is meant. Otherwise list each in a kustomization, or name it on the command line"
+    return note("input/kustomize-unlisted", Location(display(kustomization)), message, help)
 
 
 def files_below(folder: Path, suffixes: tuple[str, ...] = MANIFEST_SUFFIXES) -> list[Path]:
@@ -118,7 +144,7 @@ def _read_piped(data: bytes) -> tuple[list[Object], list[Problem]]:
     if _is_environment_text(content):
         raise KgenError("standard input holds a kgen.yaml, whose paths are relative to its file", "name the file")
     objects, problems = read_manifests(content, STANDARD_INPUT_NAME)
-    if not objects and not problems:
+    if not objects and not problems and not is_empty_list(content):
         raise KgenError("standard input holds no manifests", "check that the command before the pipe succeeds")
     return objects, problems
 
@@ -147,6 +173,7 @@ def _add_folder(targets: Targets, files: list[Path]) -> None:
     """What lies in an environment's folder is that environment's, and a file that another extends is only a base."""
     folders = {folder for folder in {file.parent for file in files} if config_file(folder)}
     environments = []
+    targets.found.append([])
     for file in files:
         if file.parent in folders and file == config_file(file.parent):
             environments.append(Environment.at(file))
@@ -155,7 +182,7 @@ def _add_folder(targets: Targets, files: list[Path]) -> None:
         elif _is_environment(file):
             environments.append(Environment.at(file))
         else:
-            targets.found.append(file)
+            targets.found[-1].append(file)
     bases = {base for environment in environments for base in _bases(environment)}
     targets.environments.extend(
         each for each in environments if each.folder in folders or each.file.resolve() not in bases

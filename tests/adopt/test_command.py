@@ -215,22 +215,6 @@ def test_a_charts_templates_are_not_taken_for_manifests(importer, project):
     assert (checked.exit_code, "helm template deploy/chart | kgen check" in checked.stdout) == (0, True)
 
 
-@pytest.mark.parametrize(
-    ("kustomization", "warns"),
-    [
-        ("resources: [iris.json]", False),
-        ("resources: [iris.json, ../base]", True),
-        ("resources: [iris.json, 'https://example.com/base']", True),
-        ('{"resources": ["iris.json"], "namePrefix": "a-"}', True),
-    ],
-)
-def test_a_kustomization_that_builds_other_objects_is_named(importer, project, kustomization, warns):
-    project.write("base/kustomization.yaml", "resources: []")
-    project.write("deploy/kustomization.yaml", kustomization)
-    project.write("deploy/iris.json", json.dumps(service()))
-    assert ("import/kustomization-not-built" in importer.run("deploy").stderr) == warns
-
-
 def test_a_broken_file_does_not_stop_the_others(importer, project):
     result = importer.run(project.write("broken.yaml", "a: [1\nb: 2"), importer.write([service()]), status=1)
     assert "broken.yaml:2" in result.stderr

@@ -66,7 +66,6 @@ def test_included_manifests_are_owned_and_read_as_kubectl_reads_them(project):
           mode: 0644
         """,
     )
-    project.write("environments/demo/extra/kustomization.yaml", "resources: [a.yaml]")
     body = rendered(project, "manifests: [.]")["ConfigMap/a"]
     assert (body["immutable"], body["mode"], body["metadata"]["annotations"][WAVE]) == (True, 420, "-1")
     assert body["metadata"]["labels"] == {"app.kubernetes.io/managed-by": "kgen", "kgen/environment": "demo"}
@@ -105,7 +104,8 @@ def test_the_fix_for_a_shared_object_is_one_that_its_entry_takes(project, monkey
     [
         ("notes.txt", "", "no manifests"),
         ("a.yaml", "# emptied", "no Kubernetes object"),
-        ("kustomization.yaml", "namespace: a", "is not built"),
+        ("kustomization.yaml", "{namespace: a, resources: []}", "no Kubernetes object"),
+        ("kustomization.yaml", "{kind: Component, namespace: a}", "is a Component"),
     ],
 )
 def test_manifests_that_bring_in_nothing_are_reported(project, name, content, words):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.building import build, errors, rendered
 
-BASE = "inferenceServices: {s: {predictor: {image: 'i:1', args: [a], env: {A: a, B: b}, resources: {cpu: 1}}%s}}"
+BASE = "inferenceServices: {s: {predictor: {image: 'im:1', args: [a], env: {A: a, B: b}, resources: {cpu: 1}}%s}}"
 
 
 def container_patch(fields):
@@ -32,7 +32,7 @@ def test_other_lists_replace_null_removes_and_maps_can_be_replaced(project):
     container = patched(project, "args: [b], env: null, resources: {$patch: replace, limits: {cpu: 0.5}}")
     assert container == {
         "name": "kserve-container",
-        "image": "i:1",
+        "image": "im:1",
         "args": ["b"],
         "resources": {"limits": {"cpu": "500m"}},
     }
@@ -46,7 +46,7 @@ def test_scalars_are_typed_by_yaml_1_2(project):
 
 def test_patch_is_an_ordinary_name_for_a_label_or_a_variable(project):
     body = rendered(
-        project, "inferenceServices: {patch: {labels: {patch: 1}, predictor: {image: 'i:1', env: {patch: 2}}}}"
+        project, "inferenceServices: {patch: {labels: {patch: 1}, predictor: {image: 'im:1', env: {patch: 2}}}}"
     )
     assert body["InferenceService/patch"]["metadata"]["labels"]["patch"] == "1"
 
@@ -89,6 +89,6 @@ def test_a_key_with_nothing_after_it_removes_nothing(project):
     "fields", ["tolerations: [{key: a, $patch: delete}]", "$retainKeys: [a]", "$setElementOrder/containers: []"]
 )
 def test_a_directive_that_cannot_be_followed_is_refused(project, fields):
-    predictor = "{image: 'i:1', tolerations: [{key: a}, {key: b}]}"
+    predictor = "{image: 'im:1', tolerations: [{key: a}, {key: b}]}"
     text = f"inferenceServices: {{s: {{predictor: {predictor}, patch: {{spec: {{predictor: {{{fields}}}}}}}}}}}"
     assert [finding.code for finding in errors(project, text)] == ["input/invalid-patch"]

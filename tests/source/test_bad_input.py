@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support import shared
 from tests.support.building import errors
 
-SERVICE = "inferenceServices: {a: {predictor: {image: 'i:1', %s}}}"
+SERVICE = "inferenceServices: {a: {predictor: {image: 'im:1', %s}}}"
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_every_finding_comes_at_once_and_none_is_a_consequence_of_another(projec
         queues: {Bad: {}}
         inferenceServices:
           s:
-            predictor: {platform: gpu, replicas: two, imgae: "i:1"}
+            predictor: {platform: gpu, replicas: two, imgae: "im:1"}
         pipelines:
           unbound:
             defaults: {image: "python:3.12"}
@@ -122,8 +122,8 @@ def test_a_slip_in_a_queue_hides_no_dangling_reference_or_bad_name(project):
           q: {namespaces: [a], admissionChecks: [nope]}
           Bad: {stratgy: StrictFIFO}
         inferenceServices:
-          s: {predictor: {image: "i:1", queue: nope, replcas: 1}}
-          t: {predictor: {image: "i:1", replicas: {min: 2, max: 1}}}
+          s: {predictor: {image: "im:1", queue: nope, replcas: 1}}
+          t: {predictor: {image: "im:1", replicas: {min: 2, max: 1}}}
         """
     )
     assert codes(project) == [

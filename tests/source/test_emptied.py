@@ -4,10 +4,10 @@ from tests.support.building import errors, rendered
 
 HEAD = "platforms: {g: {labels: {pool: g}}}\n"
 QUEUE = "queues: {q: {cohort: c, quota: {g: {gpu: 1}}, %s}}"
-SERVICE = "inferenceServices: {s: {predictor: {image: 'i:1', %s}}}"
-STEP = "pipelines: {p: {steps: {s: {image: 'i:1', command: [run], %s}}}}"
-DEFAULTS = "pipelines: {p: {defaults: {%s}, steps: {s: {image: 'i:1', command: [run]}}}}"
-SEARCH = "experiments: {e: {objective: {maximize: a}, search: {x: [1]}, trial: {image: 'i:1'}, %s}}"
+SERVICE = "inferenceServices: {s: {predictor: {image: 'im:1', %s}}}"
+STEP = "pipelines: {p: {steps: {s: {image: 'im:1', command: [run], %s}}}}"
+DEFAULTS = "pipelines: {p: {defaults: {%s}, steps: {s: {image: 'im:1', command: [run]}}}}"
+SEARCH = "experiments: {e: {objective: {maximize: a}, search: {x: [1]}, trial: {image: 'im:1'}, %s}}"
 SELECTOR = "patch: {spec: {namespaceSelector: {matchLabels: @}}}"
 # The file, with @ for the value; the path of that; and a value.
 KEYS = [
@@ -71,7 +71,7 @@ def test_an_emptied_amount_is_not_unlimited(project, value):
         QUEUE % "namespaces: all, localQueues: {l: }",
         QUEUE % f"namespaces: [a], {SELECTOR.replace('@', '')}",
         "cluster: {kserve: {mode: standard}}\n" + SERVICE % "replicas: ",
-        "pipelines: {p: {defaults: {platform: g}, steps: {s: {image: 'i:1', command: [run], platform: }}}}",
+        "pipelines: {p: {defaults: {platform: g}, steps: {s: {image: 'im:1', command: [run], platform: }}}}",
     ],
 )
 def test_a_key_that_something_else_bounds_may_be_empty(project, text):

@@ -116,7 +116,7 @@ def test_a_path_is_relative_to_the_file_whose_value_counts(project, base, own, n
     ],
 )
 def test_a_finding_is_not_put_on_a_value_that_was_replaced(project, base, own):
-    service = "inferenceServices: {s: {predictor: {image: 'i:1', %s}}}"
+    service = "inferenceServices: {s: {predictor: {image: 'im:1', %s}}}"
     project.write("environments/base.yaml", "platforms: {a: {}}\n" + service % base)
     found = errors(project, "extends: ../base.yaml\n" + service % own)
     assert {finding.location.file for finding in found} == {"environments/demo/kgen.yaml"}
@@ -129,7 +129,7 @@ def test_a_finding_is_not_put_on_a_default_that_the_step_replaces(project):
         platforms: {a: {}}
         pipelines:
           p:
-            defaults: {image: "i:1", command: [run], platform: [a]}
+            defaults: {image: "im:1", command: [run], platform: [a]}
             steps: {s: {platform: b}}
         """,
     )

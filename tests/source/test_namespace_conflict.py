@@ -4,7 +4,7 @@ from tests.support.building import build
 
 
 def service(name, more=""):
-    return f"inferenceServices: {{{name}: {{predictor: {{image: 'i:1'}}, {more}}}}}"
+    return f"inferenceServices: {{{name}: {{predictor: {{image: 'im:1'}}, {more}}}}}"
 
 
 FILES = {
@@ -18,7 +18,7 @@ FILES = {
     "both": "extends: [a.yaml, b.yaml]",
     "both-in-b": "extends: both.yaml\nnamespace: b",
     "none": "namespace: null",
-    "pipeline": "namespace: a\npipelines: {p: {steps: {s: {image: 'i:1', command: [run]}}}}",
+    "pipeline": "namespace: a\npipelines: {p: {steps: {s: {image: 'im:1', command: [run]}}}}",
 }
 
 

@@ -1,0 +1,1 @@
+"""A Kustomize folder means what Kustomize builds: its inputs, the build, and where each field was written."""
