@@ -195,6 +195,12 @@ def test_files_outside_the_folder_are_checked_as_flux_would_and_not_rendered(pro
     assert "'app/base/web.yaml' is not in or below 'app/prod'" in finding.message
 
 
+def test_text_at_the_end_of_an_object_keeps_its_line_end(project):
+    widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: %s}\nscript: |\n  one\n  ---\n"
+    project.write("app/base/web.yaml", "---\n".join(widget % name for name in "ab"))
+    assert [obj.body["script"] for obj in build(project, "manifests: [../../app/base]").objects] == ["one\n---\n"] * 2
+
+
 def test_symlinks_are_followed(project):
     (project.root / "app/base").rename(project.root / "elsewhere")
     (project.root / "app/base").symlink_to("../elsewhere")

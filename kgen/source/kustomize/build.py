@@ -46,7 +46,7 @@ def build(kustomization: Kustomization, *, confined: bool = False) -> tuple[list
         each for file in unusual for each in kustomization.parsed(file)[1] if each.code == "input/lookalike-character"
     ]
     objects: list[Object] = []
-    for printed in done.stdout.split(b"\n---\n"):
+    for printed in re.split(rb"(?m)^---\n", done.stdout):  # each apart, as the limits are for one file
         try:
             documents, _ = parse(decode(printed, kustomization.name), kustomization.name, as_kubectl)
         except Invalid as invalid:
