@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from kgen.findings import Location, Problem, error, note, warning
+from kgen.source import git
 from kgen.source.files import display, work_tree
 from kgen.source.layers import Source
 
-# A hook sets these for its own repository, and check-ignore refuses the last four.
-_UNSET = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"),
-    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
-)
 _ALTERNATIVES = (
     "commit it (`git add -f`, or change the rule), or stop using it here. If it holds credentials, keep them in a "
     "Secret that SOPS, Sealed Secrets or External Secrets provides, and name that under `secrets`"
 )
 _TreeOf = Callable[[str], Path | None]  # from a folder to the work tree that holds it
-
-
-class _Unanswered(Exception):
-    """git is missing, or refuses the repository."""
 
 
 def check_ignored(outputs: Mapping[Source, Iterable[str]]) -> dict[Source, list[Problem]]:
@@ -39,7 +30,7 @@ def check_ignored(outputs: Mapping[Source, Iterable[str]]) -> dict[Source, list[
     needs = {path: _needs(path, source.work_tree, tree_of) for source in sources for path in source.inputs}
     try:
         rules = _rules([each for paths in (*needs.values(), *written.values()) for each in paths], tree_of)
-    except _Unanswered as cause:
+    except git.Unanswered as cause:
         message, help = f"it was not checked whether git ignores an input: {cause}", "make `git status` work here"
         return {source: [note("input/git-ignored", ("apiVersion",), message, help)] for source in sources}
     problems: dict[Source, list[Problem]] = {source: [] for source in sources}
@@ -86,23 +77,12 @@ def _rules_in(tree: Path, paths: list[str]) -> dict[str, Location]:
     """Left to itself, check-ignore searches the whole index for each path. So that is listed, and only if need be."""
     top = os.path.join(tree, "")
     asked = "".join(f"./{path.removeprefix(top)}\0" for path in paths)
-    fields = iter(_git(tree, "check-ignore", "--no-index", "--verbose", "--stdin", "-z", input=asked))
+    fields = iter(git.ask(tree, "check-ignore", "--no-index", "--verbose", "--stdin", "-z", input=asked))
     matches = {
         path.removeprefix("./"): (file, line, pattern)
         for file, line, pattern, path in zip(fields, fields, fields, fields, strict=True)
         if not pattern.startswith("!")
     }
-    untracked = matches.keys() - _git(tree, "ls-files", "-z") if matches else ()
+    untracked = matches.keys() - git.ask(tree, "ls-files", "-z") if matches else ()
     locate = cache(lambda file, line, pattern: Location(display(tree / file), int(line), text=pattern))
     return {top + path: locate(*matches[path]) for path in untracked}
-
-
-def _git(tree: Path, *arguments: str, input: str = "") -> list[str]:
-    env = {name: value for name, value in os.environ.items() if name not in _UNSET} | {"LC_ALL": "C", "GIT_FLUSH": "0"}
-    try:
-        done = subprocess.run(["git", *arguments], cwd=tree, env=env, input=os.fsencode(input), capture_output=True)
-    except OSError as cause:
-        raise _Unanswered(f"cannot run git: {cause.strerror}") from cause
-    if done.returncode not in (0, 1) and b"not a git repository" not in done.stderr:
-        raise _Unanswered(done.stderr.decode(errors="replace").partition("\n")[0])
-    return os.fsdecode(done.stdout).split("\0")[:-1]
