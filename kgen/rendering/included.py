@@ -19,7 +19,6 @@ def render_namespaces(ctx: Context) -> None:
             message = f"{obj.name!r} is not a valid name for a namespace"
             help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(obj.name)}"
             ctx.problems.append(error("input/invalid-name", obj.at("metadata", "name"), message, help))
-        obj.keep = True
         ctx.objects.append(obj)
 
 
@@ -81,7 +80,6 @@ def _include_built(ctx: Context, files: list[Path], at: KeyPath, seen: set[Path]
 def _include(ctx: Context, objects: list[Object], problems: list[Problem]) -> None:
     ctx.problems += problems
     for obj in objects:
-        obj.keep = (obj.group, obj.kind) == ("", "Namespace")
         if obj.name:
             ctx.objects.append(obj)
         else:

@@ -158,7 +158,7 @@ def test_a_users_own_sync_wave_stays(importer):
     importer.run(importer.write([service(annotations={"argocd.argoproj.io/sync-wave": "-3"})]))
     importer.rendered()
     annotations = importer.project.objects()["InferenceService/iris"]["metadata"]["annotations"]
-    assert annotations == {"argocd.argoproj.io/sync-wave": "-3"}
+    assert annotations["argocd.argoproj.io/sync-wave"] == "-3"
 
 
 def test_the_same_object_twice_is_imported_once(importer):

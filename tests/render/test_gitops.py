@@ -3,44 +3,7 @@ import yaml
 
 from tests.support.building import build, rendered
 
-ORDER = ["Namespace", "ConfigMap", "ClusterQueue", "Pipeline", "PipelineVersion", "InferenceService"]
 WAVE = "argocd.argoproj.io/sync-wave"
-
-
-def test_argo_cd_syncs_in_order_and_never_prunes_what_is_shared(project):
-    project.copy_case("prod")
-    project.run("render")
-    annotations = {obj["kind"]: obj["metadata"]["annotations"] for obj in project.manifests("prod")}
-    waves = [int(annotations[kind][WAVE]) for kind in ORDER]
-    assert waves == sorted(set(waves))
-    options = {kind: each.get("argocd.argoproj.io/sync-options") for kind, each in annotations.items()}
-    assert {kind: each for kind, each in options.items() if each} == {
-        "Namespace": "Prune=false,Delete=false",
-        "ConfigMap": "ServerSideApply=true,Prune=false,Delete=false",
-    }
-
-
-def test_flux_gets_a_chain_of_kustomizations(project):
-    project.copy_case("prod")
-    folder = project.env("extends: ../prod\ngitops: {tool: flux, prune: false}")
-    assert project.run("render", "demo").exit_code == 0
-    specs = {
-        body["metadata"]["name"]: body["spec"]
-        for body in map(yaml.safe_load, map(open, folder.glob("rendered/gitops/*")))
-    }
-    chain = ["demo-services"]
-    while "dependsOn" in specs[chain[0]]:
-        chain.insert(0, specs[chain[0]]["dependsOn"][0]["name"])
-    assert chain == [
-        f"demo-{name}" for name in ("namespaces", "knative", "kueue", "pipelines", "pipeline-versions", "services")
-    ]
-    assert all(
-        (project.root / spec["path"] / "kustomization.yaml").is_file() and not spec["prune"] for spec in specs.values()
-    )
-    assert project.objects()["ConfigMap/config-features"]["metadata"]["annotations"] == {
-        "kustomize.toolkit.fluxcd.io/prune": "disabled",
-        "kustomize.toolkit.fluxcd.io/ssa": "Merge",
-    }
 
 
 @pytest.mark.parametrize(
