@@ -24,6 +24,7 @@ from kgen.pods.collect import pods_of
 from kgen.rendering.context import Context
 from kgen.rendering.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
+from kgen.source.ignored import check_ignored
 from kgen.source.layers import Source
 
 _CAN_BE_EXTERNAL = ("platforms", "queues", "cohorts", "priorities", "admissionChecks")
@@ -112,10 +113,18 @@ class Build:
 
     def files(self) -> Mapping[str, str]:
         """The text of each file of rendered/, by its path there. Only a build that is `ok` has them."""
-        if not self.ok or not self._rendered:
+        if not self.ok:
             raise Invalid(*(problem for problem in self.problems if problem.severity == "error"))
-        ctx, gitops = self._rendered, self._rendered.config.gitops
-        return lay_out(ctx.objects, ctx.files, every_folder=bool(gitops and gitops.tool == "flux"))
+        return self.layout
+
+    @cached_property
+    def layout(self) -> Mapping[str, str]:
+        """What `files` gives, also for a build that has errors."""
+        if not (ctx := self._rendered):
+            return {}
+        return lay_out(
+            ctx.objects, ctx.files, every_folder=bool(ctx.config.gitops and ctx.config.gitops.tool == "flux")
+        )
 
     def locate(self, at: At) -> Location:
         return locate(at, self.source)
@@ -134,6 +143,9 @@ def build_all(environments: Sequence[Environment], validation: Validation = DEFA
     with paused_collector():
         builds = [Build(environment, validation=validation) for environment in environments]
         _refuse_shared_objects([*builds, *_neighbours(builds)], builds)
+        ignored = check_ignored({build.source: build.layout for build in builds if build.source})
+        for build in builds:
+            build.problems += ignored.get(build.source, []) if build.source else []
     return builds
 
 
