@@ -153,7 +153,7 @@ FINE = [
     {"C.args": ["two words"], KIND: "Push"},
     {"C.command": None, "C.args": [LR]},
     {"P.automountServiceAccountToken": False, "J.spec.backoffLimit": 0, "C.resources.limits.cpu": 1},
-    *(filtered(each) for each in (r"(\pL+)=(\d+)", r"(?<a>\w+)=(?P<b>.*)\z", r"([(?=]+) \\1 (.)", r"([\w|-]+)=(.)")),
+    *(filtered(each) for each in (r"(\pL+)=(\d+)", r"(?<a>\w+)=(?P<b>.*)\z", r"([\w(?=]+) \\1 (.)", r"([\w|-]+)=(.)")),
 ]
 
 

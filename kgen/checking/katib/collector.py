@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import accumulate
 
 from kgen.checking.scene import Scene
-from kgen.checking.wording import Fault
+from kgen.checking.wording import Fault, shown, spelling
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, mapping, sequence, text
-from kgen.pods.katib import COLLECTOR, collector_kind
+from kgen.pods.katib import COLLECTOR, WRAPPING, collector_kind
 from kgen.rendering.katib.installation import INJECTED
 from kgen.versions import since
 from kgen.words import suggest
 
 _SOURCE = ("spec", "metricsCollectorSpec", "source")
 _FILE = (*_SOURCE, "fileSystemPath")
+_OBJECTIVE = ("spec", "objective")
+_DEFAULT_FILTER = r"([\w|-]+)\s*=\s*(\S+)"  # Katib's, but for how a number is spelt
 _KINDS = {(0, 16): (*INJECTED, "Custom", "None"), (0, 18): (*INJECTED, "Custom", "Push")}
 _PATH_KINDS = {"File": ("", "File"), "TensorFlowEvent": ("", "Directory"), "Custom": ("File", "Directory")}
 _FORMATS = {"File": ("", "TEXT", "JSON"), "TensorFlowEvent": ("",)}
@@ -38,6 +41,7 @@ def check(obj: Object, scene: Scene) -> Iterator[Problem]:
         if fault := _filter_fault(pattern or ""):
             help = r"write Go's syntax, with a group for the name and one for the value: (\w+): ([0-9.]+)"
             yield error("katib/invalid-filter", obj.at(*filters, index), f"this filter {fault}", help)
+    yield from _unmatched_metrics(obj, kind)
     if dig(obj.body, "spec", "earlyStopping") is not None and kind not in ("StdOut", "File", "Custom"):
         message = f"a {kind} collector does not stop trials early"
         help = "use a StdOut or File collector, or remove earlyStopping"
@@ -71,6 +75,51 @@ def _other_faults(obj: Object, kind: str) -> Iterator[Fault]:
             yield (*_SOURCE, "httpGet", "port"), "the collector's port must be a number above 0", "write one"
         if not (text(get, "path") or "/").startswith("/"):
             yield (*_SOURCE, "httpGet", "path"), "the collector's path is not absolute", "start it with /"
+
+
+def _unmatched_metrics(obj: Object, kind: str) -> Iterator[Problem]:
+    if kind not in WRAPPING:
+        return
+    written = [pattern or "" for pattern in sequence(obj.body, *_SOURCE, "filter", "metricsFormat")]
+    is_filtered = kind == "StdOut" or (kind == "File" and text(obj.body, *_FILE, "format") != "JSON")
+    recorded = range(len(sequence(obj.body, *_OBJECTIVE, "additionalMetricNames")))
+    for path in (("objectiveMetricName",), *(("additionalMetricNames", index) for index in recorded)):
+        name, at = text(obj.body, *_OBJECTIVE, *path), obj.at(*_OBJECTIVE, *path)
+        if ";" in name or (is_filtered and name != name.strip()):
+            why, help = "Katib cuts a name at a semicolon, and trims its spaces", "rename the metric"
+        elif not (name and is_filtered) or any(_may_name(each, name) for each in written or [_DEFAULT_FILTER]):
+            continue
+        elif written:
+            why, help = "no filter's first group matches that name", "widen the group, or rename the metric"
+        else:
+            why = "Katib's default filter takes only names of letters, digits, _ and -"
+            key = spelling(at, f"collector: {{kind: {kind}, filters: [%s]}}", "source.filter.metricsFormat: [%s]")
+            help = f"rename the metric, or add {key % _filter_for(obj)}"
+        yield error("katib/metric-never-matches", at, f"{shown(name)} is never collected: {why}", help)
+
+
+def _filter_for(obj: Object) -> str:
+    """One that finds NAME=NUMBER for each of the metrics, quoted for YAML."""
+    objective = mapping(obj.body, *_OBJECTIVE)
+    metrics = filter(None, [text(objective, "objectiveMetricName"), *sequence(objective, "additionalMetricNames")])
+    choices = "|".join(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name).replace("'", "''") for name in metrics)
+    return rf"'(?:^|[^\w/.-])({choices})\s*=\s*([+-]?[\d.]+(?:[Ee][+-]?\d+)?)'"
+
+
+def _may_name(pattern: str, name: str) -> bool:
+    """Whether the filter's first group can give this name. True where Python cannot say."""
+    bare = _LITERALS.sub(lambda match: "x" * len(match[0]), pattern)
+    opening = re.search(r"\((?!\?)|\(\?P<", bare)
+    if _ONLY_IN_GO.search(pattern) or _filter_fault(pattern) or not opening:
+        return True
+    depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in bare[opening.start() :])
+    end = next((index for index, depth in enumerate(depths, opening.start() + 1) if not depth), None)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            group = re.compile(pattern[opening.start() : end], re.ASCII)
+    except re.error:
+        return True
+    return any(group.fullmatch(f"{before}{name}{after}") for before in ("", " ") for after in ("", " "))
 
 
 def _filter_fault(pattern: str) -> str:

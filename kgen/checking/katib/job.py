@@ -9,6 +9,7 @@ from typing import Any
 
 from kgen import references
 from kgen.checking.katib.kinds import JOB
+from kgen.checking.katib.metrics_folder import check_metrics_folder
 from kgen.checking.katib.shape import misfits
 from kgen.checking.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
@@ -78,9 +79,11 @@ def _primary_containers(obj: Object, job: Job, version: Version) -> Iterator[Pro
             message = f"the trial's {which} has no container {primary}, so Katib's webhook refuses the pod"
             help = suggest(primary, named, "rename the container")
             yield only_if(nowhere, error("katib/no-primary-container", at, message, help))
-        elif primary in named and collector_kind(obj) in WRAPPING and (len(pods) == 1 or root[2] in _LEADERS):
+        elif primary in named and (len(pods) == 1 or root[2] in _LEADERS):
             path = (*root, "spec", "containers", named[primary])
-            yield from _command(job, path, mapping(job.body, *path), collector_kind(obj))
+            yield from check_metrics_folder(obj, job, path)
+            if collector_kind(obj) in WRAPPING:
+                yield from _command(job, path, mapping(job.body, *path), collector_kind(obj))
 
 
 def _command(job: Job, path: KeyPath, container: Json, collector: str) -> Iterator[Problem]:

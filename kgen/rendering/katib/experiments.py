@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 
-from kgen.findings import KeyPath
+from kgen.findings import KeyPath, Place, Problem, warning
 from kgen.model.experiments import AlgorithmFields, Collector, Counts, Experiment, Objective, ParameterFields
 from kgen.objects import Json, Object, Origins, compact, entries, mapping, text
 from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, JOB, LONGEST_NAME, pod_templates
@@ -16,6 +17,7 @@ from kgen.rendering.katib.trial import trial_template
 
 _HASH = 8
 _WHOLE = re.compile(r"[-+]?[0-9]+")
+_UP_TO_ONE: dict[tuple[str | None, str | None], str] = {("0", "1"): "0 and 1", ("-1", "1"): "-1, 0 and 1"}
 _SOURCE = ("spec", "metricsCollectorSpec", "source")
 # Paths in an Experiment, and the keys that they come from.
 _KEYS: dict[KeyPath, KeyPath] = {
@@ -56,12 +58,14 @@ def _experiment(ctx: Context, experiment: Experiment, at: KeyPath) -> Object:
         "trialTemplate": template,
     }
     origins |= _origins(experiment, at)
+    ctx.problems += _fractions_left_out(experiment, at)
     fields = {"spec": compact(spec)}
     return ctx.make(f"{GROUP}/v1beta1", "Experiment", experiment, at, fields, origins, namespace=namespace)
 
 
 def _origins(experiment: Experiment, at: KeyPath) -> Origins:
-    keys = dict(_KEYS)
+    direction = "minimize" if experiment.objective.maximize is None else "maximize"
+    keys = _KEYS | {("spec", "objective", "objectiveMetricName"): ("objective", direction)}
     for index, name in enumerate(sorted(experiment.search)):
         path = ("spec", "parameters", index)
         keys[path] = keys[*path, "feasibleSpace"] = ("search", name)
@@ -102,6 +106,15 @@ def _parameter(name: str, parameter: ParameterFields) -> Json:
         implied = "int" if all(map(_WHOLE.fullmatch, numbers.values())) else "double"
     space = numbers | {"list": list(map(pasteable, parameter.values)), "distribution": parameter.distribution}
     return {"name": name, "parameterType": parameter.type or implied, "feasibleSpace": compact(space)}
+
+
+def _fractions_left_out(experiment: Experiment, at: KeyPath) -> Iterator[Problem]:
+    """A range of whole numbers that ends at 1 is far more often a rate or a weight than a switch."""
+    for name, each in experiment.search.items():
+        if (tried := _UP_TO_ONE.get((each.min, each.max))) and not (each.type or each.step or each.values):
+            message = f"{name} is written in whole numbers, so the search tries only {tried}"
+            help = "write max: 1.0 for the fractions between, or add type: int"
+            yield warning("katib/range-has-no-fractions", Place((*at, "search", name), key=True), message, help)
 
 
 def _collector(collector: Collector) -> Json:
