@@ -35,7 +35,7 @@ SYSTEMS = {
     "kueue": System("Kueue", Version(0, 14), Version(0, 19)),
     "kserve": System("KServe", Version(0, 15), Version(0, 20)),
     "knative": System("Knative", Version(1, 0), Version(1, 23)),
-    "kfp": System("KFP", Version(2, 0), Version(2, 17)),
+    "kfp": System("KFP", Version(2, 4), Version(2, 17)),
     "katib": System("Katib", Version(0, 16), Version(0, 19)),
 }
 

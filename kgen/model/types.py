@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
@@ -134,7 +135,7 @@ Resources = dict[LabelKey, Amount]
 ResourceName = Annotated[LabelKey, AfterValidator(_resource)]
 Capacity = dict[ResourceName, Amount]  # of a node or a queue; a pod's resources are checked as Kubernetes does
 Duration = Annotated[int, ReadBy(parse_duration, {"type": ["string", "integer"]})]  # in seconds
-Typed = Annotated[Any, ReadBy(typed, {})]  # any JSON, typed by YAML 1.2
+Typed = Annotated[Any, ReadBy(partial(typed, keys=True), {})]  # typed by YAML 1.2, whole-number keys too
 Texts = Annotated[tuple[str, ...], Shorthand(one_or_many, {"type": "string"})]
 PlatformName = Annotated[str, AfterValidator(_platform)]
 QueueName = Annotated[Name, _key_or_name("queues")]
@@ -151,8 +152,8 @@ class Entry(Section):
     labels: Labels = collection("Labels for the object.")
     annotations: dict[LabelKey, str] = collection("Annotations for the object.")
     patch: Annotated[tuple[Patch, ...], ReadBy(_patches, {"type": "object"})] = optional(
-        "Fields merged into the object as a strategic merge patch: null removes a field, lists of named items merge "
-        "by name, and `$patch: delete | replace` overrides that.",
+        "Fields merged into the object as a strategic merge patch: null removes a field, lists merge by "
+        "Kubernetes' own key, and `$patch: delete | replace` overrides that.",
         (),
     )
 

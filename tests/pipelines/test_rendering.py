@@ -77,17 +77,19 @@ def test_kubernetes_settings_and_components(pipelines):
     [
         "resources: {gpu: 1, hugepages-2Mi: 2Mi}",
         "limits: {disk: 1Gi}",
-        "volumes: {a: {mountPath: /a, pvc: a}, b: {mountPath: /a/, pvc: b}}",
+        "volumes: {a: {mountPath: /a, pvc: a}, b: {mountPath: /b, secret: a}}",
+        "volumes: {a: {mountPath: /a, pvc: a.b}}",
         "volumes: {a: {mountPath: /minio, pvc: a}}",
         "volumes: {a: {mountPath: /a, pvc: s3-scratch}}",
-        "sharedMemory: 1Gi, volumes: {a: {mountPath: /dev/shm, pvc: a}}",
+        "sharedMemory: 1Gi, volumes: {a: {mountPath: /a, pvc: devshm}}",
+        "env: {KFP_POD_NAME: a}",
         "volumes: {a: {mountPath: /a, pvc: a, readOnly: true}}",
         "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a}]}}",
     ],
 )
 def test_what_kfp_cannot_carry_is_an_error(pipelines, keys):
     found = pipelines.findings(f"steps: {{f: {{python: 'steps.py:f', {keys}}}}}")
-    assert "pipeline/kfp-cannot-carry" in [each["code"] for each in found]
+    assert [each["code"] for each in found] == ["pipeline/kfp-cannot-carry"]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,17 @@ from kgen.findings import Place, error
 from kgen.rendering.context import Context
 from kgen.rendering.pipelines.files import Files
 from kgen.rendering.pipelines.pipeline import PipelineRenderer
+from kgen.versions import Version
+
+_STORE_SINCE = Version(2, 14)  # 2.5 has the flag, the CRDs and the webhook, but still reads only its database
 
 
 def render(ctx: Context) -> None:
+    kfp = ctx.config.cluster.kfp
+    if kfp.store == "kubernetes" and kfp.version < _STORE_SINCE:
+        message = f"KFP {kfp.version} does not read pipelines from Kubernetes: that store needs {_STORE_SINCE} or later"
+        help = "set store: database and upload rendered/kfp/NAME/pipeline.yaml, or upgrade KFP"
+        ctx.problems.append(error("pipeline/needs-later-kfp", ("cluster", "kfp", "store"), message, help))
     files = Files(ctx.source)
     keys: dict[str, str] = {}
     for key, pipeline in ctx.config.pipelines.items():

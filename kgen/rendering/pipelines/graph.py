@@ -127,7 +127,7 @@ class Graph:
     def _find_cycles(self) -> None:
         waits = {name: list(others) for name, others in self.waits.items()}
         position = {name: index for index, name in enumerate(self.nodes)}
-        while cycle := _cycle(waits):
+        while cycle := find_cycle(waits):
             edges = list(pairwise(cycle))
             # Steps that wait for earlier ones make no cycle, so the walk starts at one that waits for a later one.
             start = max(range(len(edges)), key=lambda i: position[edges[i][1]] - position[edges[i][0]])
@@ -140,7 +140,7 @@ class Graph:
             waits[first].remove(second)
 
 
-def _cycle(waits: dict[str, list[str]]) -> list[str]:
+def find_cycle(waits: dict[str, list[str]]) -> list[str]:
     """Steps that each wait for the next, the last being the first again."""
     try:
         TopologicalSorter(waits).prepare()
@@ -168,7 +168,7 @@ def in_order(before: Mapping[str, str | None], steps_at: Place) -> tuple[list[st
         stack += ahead.get(backwards[-1], ())
     placed = set(backwards)
     if stuck := [name for name in before if name not in placed]:
-        cycle = _cycle({name: [str(before[name])] for name in stuck})
+        cycle = find_cycle({name: [str(before[name])] for name in stuck})
         message = f"these steps form a cycle: {cycle[0]} is before {', which is before '.join(cycle[1:])}"
         problems.append(error("pipeline/cycle", steps_at / cycle[0] / "before", message, "remove one of the befores"))
     return [*reversed(backwards), *stuck], problems

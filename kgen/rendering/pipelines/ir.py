@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 
+from kgen.findings import KeyPath
 from kgen.model.pipelines import Step
 from kgen.objects import Json, compact, mapping, text
 from kgen.rendering.pipelines.steps import Body
 from kgen.rendering.pipelines.text import stand_in
 from kgen.rendering.pipelines.wiring import FILE, Wire, constant, parameter_type, task_name
 
-_SCHEMA_VERSION = "2.1.0"
+SCHEMA_VERSION = "2.1.0"
+PIPELINE_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,126}[a-z0-9])?")
+# Paths in a PipelineVersion.
+SPEC: KeyPath = ("spec", "pipelineSpec")
+TASKS: KeyPath = (*SPEC, "root", "dag", "tasks")
+EXECUTORS: KeyPath = (*SPEC, "deploymentSpec", "executors")
+PLATFORM: KeyPath = ("spec", "platformSpec")
+KUBERNETES: KeyPath = (*PLATFORM, "platforms", "kubernetes")
+CONFIGS: KeyPath = (*KUBERNETES, "deploymentSpec", "executors")
 # Argo retries only for this long after the first try began. Where it is left out, KFP passes 0, and nothing is retried.
 _RETRY_WINDOW = f"{365 * 24 * 3600}s"
 _SETTINGS = "kgen_settings"  # pod/run.py knows this name
@@ -61,18 +71,20 @@ def task(name: str, label: str, step: Step, wires: Mapping[str, Wire], waits: It
     )
 
 
-def root(params: Json, tasks: Json) -> Json:
+def root(params: Json, unset: Mapping[str, str], tasks: Json) -> Json:
+    """`unset` has the types of the params that get no default."""
     defaults = {name: stand_in(value) for name, value in params.items()}
     parameters = {
         name: {"parameterType": parameter_type(value), "defaultValue": value, "isOptional": True}
         for name, value in defaults.items()
     }
+    parameters |= {name: {"parameterType": kind, "isOptional": True} for name, kind in unset.items()}
     return compact({"inputDefinitions": compact({"parameters": parameters}), "dag": {"tasks": tasks}})
 
 
 def pipeline_spec(name: str, description: str | None, root: Json, components: Json, executors: Json) -> Json:
     return {
-        "schemaVersion": _SCHEMA_VERSION,
+        "schemaVersion": SCHEMA_VERSION,
         "pipelineInfo": compact({"name": name, "description": description}),
         "root": root,
         "components": components,

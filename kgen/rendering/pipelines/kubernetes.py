@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator
 
 from kgen import names
-from kgen.findings import Place, Problem, error
+from kgen.findings import KeyPath, Place, Problem, error
 from kgen.model.pipelines import Step
-from kgen.objects import Json, compact, entries, mapping
+from kgen.objects import Json, Origins, compact, dig, entries, mapping
 from kgen.quantity import Quantity
 from kgen.rendering.placement import PREFERRED, REQUIRED, Placement, Sizing
 from kgen.versions import Version
 from kgen.words import listing
 
 SCRATCH = "/kgen-scratch"
-# What KFP mounts in every step's pod, by the volume's name.
-_KFP_MOUNTS = {
-    "kfp-launcher": "/kfp-launcher",
-    **{f"{name}-scratch": f"/{name}" for name in ("gcs", "s3", "minio")},
-    **{f"dot-{name}-scratch": f"/.{name}" for name in ("local", "cache", "config")},
-}
 SIDES = {"requests": "Request", "limits": "Limit"}
-# The release of KFP that brought what a key needs. An older one ignores the platform document whole, or fails the run.
-SINCE = {"subPath": Version(2, 16), "keepPods": Version(2, 17)}
+# Fields of a pod, and where the platform document has them.
+_PLACING: Origins = {
+    ("metadata", "labels"): ("podMetadata", "labels"),
+    ("spec", "nodeSelector"): ("nodeSelector", "labels"),
+    ("spec", "tolerations"): ("tolerations",),
+}
+# An older release does not know the field that names a Secret, a ConfigMap or a claim by a parameter, and fails on it.
+_NAME_PARAMETERS_SINCE = Version(2, 5)
 
 
 def scratch_size(step: Step) -> Quantity | None:
@@ -42,68 +41,100 @@ def _others(sizing: Sizing) -> list[str]:
     return [name for name in mapping(sizing.resources, "limits") if name not in ("cpu", "memory", names.DISK)]
 
 
-def resources(sizing: Sizing) -> Json:
-    fields: Json = {
-        f"resource{name.title()}{word}": amount
-        for side, word in SIDES.items()
-        for name, amount in mapping(sizing.resources, side).items()
-        if name in ("cpu", "memory")
-    }
+def resources(sizing: Sizing) -> tuple[Json, Origins]:
+    """A container's `resources`, with origins by path in it."""
+    fields: Json = {}
+    origins: Origins = {(): sizing.origins["resources",]} if sizing.resources else {}
+    for side, word in SIDES.items():
+        for name, amount in mapping(sizing.resources, side).items():
+            if name in ("cpu", "memory"):
+                fields[key := f"resource{name.title()}{word}"] = amount
+                origins[key,] = sizing.origins["resources", side, name]
     for name in _others(sizing)[:1]:
         fields["accelerator"] = {"resourceType": name, "resourceCount": sizing.resources["limits"][name]}
-    return fields
+        origins["accelerator",] = sizing.origins["resources", "limits", name]
+    return fields, origins
 
 
-def executor_config(step: Step, placement: Placement) -> Json:
-    affinity = mapping(placement.spec, "affinity", "nodeAffinity")
-    terms = [term for _, term in entries(affinity, REQUIRED, "nodeSelectorTerms")]
-    terms += [term["preference"] | {"weight": term["weight"]} for _, term in entries(affinity, PREFERRED)]
-    secrets: dict[str, list[Json]] = {}
-    for variable, secret in step.secrets.items():
-        secrets.setdefault(secret.name, []).append({"secretKey": secret.key, "envVar": variable})
-    return compact(
-        {
-            "podMetadata": compact({"labels": placement.labels, "annotations": placement.annotations}),
-            "nodeSelector": compact({"labels": placement.spec.get("nodeSelector")}),
-            "nodeAffinity": terms,
-            "tolerations": placement.spec.get("tolerations"),
-            "secretAsEnv": [_named("secretName", name) | {"keyToEnv": keys} for name, keys in secrets.items()],
-            "activeDeadlineSeconds": step.timeout or None,
-            **_volumes(step),
-        }
-    )
+class ExecutorConfig:
+    """A step's entry in the platform document."""
 
+    def __init__(self, step: Step, at: KeyPath, placement: Placement, version: Version) -> None:
+        self.origins: Origins = {(): at}  # by path in `fields`
+        self.fields = compact(
+            {
+                "podMetadata": compact({"labels": placement.labels, "annotations": placement.annotations}),
+                "nodeSelector": compact({"labels": placement.spec.get("nodeSelector")}),
+            }
+        )
+        self._at = at
+        self._version = version
+        self._add_placement(placement)
+        self._add_secrets(step)
+        if step.timeout:
+            self.fields["activeDeadlineSeconds"] = step.timeout
+            self.origins["activeDeadlineSeconds",] = (*at, "timeout")
+        self._add_volumes(step)
 
-def _named(field: str, name: str, older_field: str = "") -> Json:
-    """Both spellings, as the SDK writes them: older backends read only the plain one."""
-    return {older_field or field: name, f"{field}Parameter": {"runtimeValue": {"constant": name}}}
+    def _add(self, field: str, item: Json, origin: KeyPath) -> None:
+        items = self.fields.setdefault(field, [])
+        self.origins[field, len(items)] = origin
+        self.origins.setdefault((field,), origin)
+        items.append(item)
 
+    def _named(self, field: str, name: str, older_field: str = "") -> Json:
+        """Both spellings, as the SDK writes them."""
+        newer = {f"{field}Parameter": {"runtimeValue": {"constant": name}}}
+        return {older_field or field: name} | (newer if self._version >= _NAME_PARAMETERS_SINCE else {})
 
-def _volumes(step: Step) -> Json:
-    found: Json = {"pvcMount": [], "secretAsVolume": [], "configMapAsVolume": []}
-    for volume in step.volumes.values():
-        mount = {"mountPath": volume.mount_path}
-        if volume.pvc:
-            found["pvcMount"].append(
-                _named("pvcName", volume.pvc, "constant") | mount | compact({"subPath": volume.sub_path})
-            )
-        elif volume.secret:
-            found["secretAsVolume"].append(_named("secretName", volume.secret) | mount)
-        elif volume.config_map:
-            found["configMapAsVolume"].append(_named("configMapName", volume.config_map) | mount)
-    if step.shared_memory is not None:
-        memory = {"volumeName": "devshm", "mountPath": "/dev/shm", "medium": "Memory"}
-        found["emptyDirMounts"] = [memory | {"sizeLimit": str(step.shared_memory)}]
-    if size := scratch_size(step):
-        claim: Json = {
-            "volumeName": "kgen-scratch",
-            "mountPath": SCRATCH,
-            "accessModes": ["ReadWriteOnce"],
-            "size": str(size),
-        }
-        claim |= {"storageClassName": step.storage_class} if step.storage_class else {"defaultStorageClass": True}
-        found["genericEphemeralVolume"] = [claim]
-    return found
+    def _add_placement(self, placement: Placement) -> None:
+        for path, origin in placement.origins.items():
+            if field := _PLACING.get(path[:2]):
+                self.origins[*field, *path[2:]] = origin
+        if affinity := mapping(placement.spec, "affinity", "nodeAffinity"):
+            at = (*placement.origins["spec", "affinity"], "nodeAffinity")
+            self.origins["nodeAffinity",] = at
+            for index, term in entries(affinity, REQUIRED, "nodeSelectorTerms"):
+                self._add("nodeAffinity", term, (*at, REQUIRED, "nodeSelectorTerms", index))
+            for index, wish in entries(affinity, PREFERRED):
+                term = wish["preference"] | {"weight": wish["weight"]}
+                self._add("nodeAffinity", term, (*at, PREFERRED, index, "preference"))
+        if tolerations := placement.spec.get("tolerations"):
+            self.fields["tolerations"] = tolerations
+
+    def _add_secrets(self, step: Step) -> None:
+        variables: dict[str, list[str]] = {}
+        for variable, secret in step.secrets.items():
+            variables.setdefault(secret.name, []).append(variable)
+        for index, (name, group) in enumerate(variables.items()):
+            keys = [{"secretKey": step.secrets[variable].key, "envVar": variable} for variable in group]
+            self._add("secretAsEnv", self._named("secretName", name) | {"keyToEnv": keys}, (*self._at, "secrets"))
+            for position, variable in enumerate(group):
+                self.origins["secretAsEnv", index, "keyToEnv", position] = (*self._at, "secrets", variable)
+
+    def _add_volumes(self, step: Step) -> None:
+        for key, volume in step.volumes.items():
+            mount, at = {"mountPath": volume.mount_path}, (*self._at, "volumes", key)
+            if volume.pvc:
+                mount |= compact({"subPath": volume.sub_path})
+                self._add("pvcMount", self._named("pvcName", volume.pvc, "constant") | mount, at)
+            elif volume.secret:
+                self._add("secretAsVolume", self._named("secretName", volume.secret) | mount, at)
+            elif volume.config_map:
+                self._add("configMapAsVolume", self._named("configMapName", volume.config_map) | mount, at)
+        if step.shared_memory is not None:
+            memory = {"volumeName": "devshm", "mountPath": "/dev/shm", "medium": "Memory"}
+            self._add("emptyDirMounts", memory | {"sizeLimit": str(step.shared_memory)}, (*self._at, "sharedMemory"))
+        if size := scratch_size(step):
+            claim: Json = {
+                "volumeName": "kgen-scratch",
+                "mountPath": SCRATCH,
+                "accessModes": ["ReadWriteOnce"],
+                "size": str(size),
+            }
+            claim |= {"storageClassName": step.storage_class} if step.storage_class else {"defaultStorageClass": True}
+            key = "disk" if "disk" in step.resources else names.DISK
+            self._add("genericEphemeralVolume", claim, (*self._at, "resources", key))
 
 
 def pipeline_config(keep_pods: int | None) -> Json:
@@ -112,24 +143,12 @@ def pipeline_config(keep_pods: int | None) -> Json:
     return {f"resourceTtlOn{end}": min(max(keep_pods or 0, 1), 2**31 - 1) for end in ends}
 
 
-def too_new(key: str, at: Place, version: Version) -> Iterator[Problem]:
-    if version < SINCE[key]:
-        message = f"{key} needs KFP {SINCE[key]} or later, and cluster.kfp.version is {version}"
-        yield error("pipeline/needs-later-kfp", at, message, f"remove {key}, or upgrade KFP")
-
-
-def problems(step: Step, at: Place, sizing: Sizing, version: Version) -> Iterator[Problem]:
-    """What the step asks for that KFP cannot carry."""
-    for where, what, help in (*_uncarried_resources(step, at, sizing), *_uncarried_volumes(step, at)):
+def problems(step: Step, at: Place, sizing: Sizing) -> Iterator[Problem]:
+    """What the step asks for that KFP has no field for."""
+    for where, what, help in (*_uncarried_resources(step, at, sizing), *_uncarried_settings(step, at)):
         yield error("pipeline/kfp-cannot-carry", where, f"KFP cannot {what}", help)
-    for key in (step.affinity.written() if step.affinity else {}).keys() - {"nodeAffinity"}:
-        message = f"KFP cannot carry {key}: its backend never reads it"
-        yield error("pipeline/kfp-cannot-carry", at / "affinity" / key, message, "use nodeAffinity or platform")
     for name in step.env.keys() & step.secrets.keys():
         yield error("input/duplicate-key", at / "env" / name, f"{name} is under both env and secrets", "remove one")
-    for name, volume in step.volumes.items():
-        if volume.pvc and volume.sub_path:
-            yield from too_new("subPath", at / "volumes" / name / "subPath", version)
 
 
 def _uncarried_resources(step: Step, at: Place, sizing: Sizing) -> Iterator[tuple[Place, str, str]]:
@@ -145,23 +164,17 @@ def _uncarried_resources(step: Step, at: Place, sizing: Sizing) -> Iterator[tupl
         yield at / "limits" / key, "limit ephemeral storage", "use resources.disk, the size of a scratch volume"
 
 
-def _uncarried_volumes(step: Step, at: Place) -> Iterator[tuple[Place, str, str]]:
-    own = _KFP_MOUNTS | ({"kgen-scratch": SCRATCH} if scratch_size(step) else {})
-    own |= {"devshm": "/dev/shm"} if step.shared_memory is not None else {}
-    mounted, paths = set(), {path: name for name, path in own.items()}
+def _uncarried_settings(step: Step, at: Place) -> Iterator[tuple[Place, str, str]]:
+    affinity = step.affinity.written() if step.affinity else {}
+    for key in affinity.keys() - {"nodeAffinity"}:
+        yield at / "affinity" / key, f"carry {key}: its backend never reads it", "use nodeAffinity or platform"
+    terms = dig(affinity, "nodeAffinity", REQUIRED, "nodeSelectorTerms")
+    if terms is not None and not any(map(compact, terms)):
+        what = "carry a required affinity with no conditions: it would run anywhere, where Kubernetes takes no node"
+        yield at / "affinity" / "nodeAffinity" / REQUIRED, what, "add a condition, or remove it"
     for key, volume in step.volumes.items():
-        place, name = at / "volumes" / key, volume.pvc or volume.secret or volume.config_map or ""
+        place = at / "volumes" / key
         if volume.pvc and volume.read_only:
             yield place / "readOnly", "mount a claim read-only", "remove readOnly, or use a ReadOnlyMany claim"
         if volume.sub_path and not volume.pvc:
             yield place / "subPath", "mount a part of a Secret or ConfigMap", "remove subPath"
-        if not names.is_dns_label(name):
-            yield place, f"mount {name}: it names the volume after it", "use a name with no dot, of 63 at most"
-        elif name in own:
-            yield place, f"mount {name}: the step's pod has a volume of that name already", "use another name"
-        elif name in mounted and not volume.pvc:
-            yield place, f"mount two things named {name}: it names each volume after its source", "mount it once"
-        mounted.add(name)
-        if (path := posixpath.normpath(volume.mount_path)) in paths:
-            yield place / "mountPath", f"mount both {paths[path]} and {key} at {path}", "mount it elsewhere"
-        paths[path] = key

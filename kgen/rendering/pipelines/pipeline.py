@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from kgen import names
 from kgen.findings import Invalid, Place, error
 from kgen.model.pipelines import Pipeline, Step
-from kgen.objects import File, Json, Origins, mapping
+from kgen.objects import File, Json, Object, Origins, entries, mapping
 from kgen.rendering.context import Context
-from kgen.rendering.pipelines import ir, kubernetes, versions
+from kgen.rendering.pipelines import ir, kubernetes, params, versions
 from kgen.rendering.pipelines.files import Files
 from kgen.rendering.pipelines.graph import Constant, Graph, Node, in_order
-from kgen.rendering.pipelines.step_pod import CONTAINER, step_pod
+from kgen.rendering.pipelines.step_pod import step_pod
 from kgen.rendering.pipelines.steps import Kind, bad_names
 from kgen.rendering.pipelines.steps.container import ContainerStep
 from kgen.rendering.pipelines.steps.python import PythonStep
 from kgen.rendering.pipelines.wiring import Wiring, constant, task_name
 from kgen.rendering.placement import Placement, place, size
-
-_PIPELINE_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,126}[a-z0-9])?")
 
 
 class Placed(NamedTuple):
@@ -29,7 +26,7 @@ class Placed(NamedTuple):
     image: str
     resources: Json
     config: Json
-    origins: Origins  # by path in the pod
+    origins: Origins  # by path in the PipelineVersion
 
 
 class PipelineRenderer:
@@ -52,18 +49,19 @@ class PipelineRenderer:
         spec = self._spec(graph, wiring)
         configs = {f"exec-{self._label(name)}": self.placed[name].config for name in self.kinds}
         platform = ir.platform_spec(configs, kubernetes.pipeline_config(pipeline.keep_pods))
-        version = versions.version_object(ctx, pipeline, self.at.path, self.name, spec, platform)
-        self._add_files_and_pods(
-            mapping(version.body, "spec", "pipelineSpec"), mapping(version.body, "spec", "platformSpec")
-        )
+        version = versions.version_object(ctx, pipeline, self.at.path, self.name, spec, platform, self._origins(spec))
+        self._add_files_and_pods(version)
+        ctx.pipelines.append(version)
         if ctx.config.cluster.kfp.store == "kubernetes":
             ctx.objects += versions.stored(ctx, pipeline, self.at.path, self.name, version)
-        ctx.problems += [*problems, *graph.problems, *wiring.problems]
+        ctx.problems += [*problems, *graph.problems, *wiring.problems, *params.lost_digits(ctx.source.data, self.at)]
+        if len(self.kinds) == len(pipeline.steps):
+            ctx.problems += params.unused(pipeline, graph, self.at)
         ctx.problems += [problem for kind in self.kinds.values() for problem in kind.problems]
 
     def _check_entry(self) -> None:
         problems, pipeline = self.ctx.problems, self.pipeline
-        if not _PIPELINE_NAME.fullmatch(self.name):
+        if not ir.PIPELINE_NAME.fullmatch(self.name):
             at = self.at / "name" if pipeline.name else self.at._replace(key=True)
             help = (
                 f"use lower-case letters, digits and -, or keep the key and set name: {names.as_dns_label(self.name)}"
@@ -75,8 +73,6 @@ class PipelineRenderer:
         problems += bad_names(
             "a param", [(name, (self.at / "params" / name)._replace(key=True)) for name in pipeline.params]
         )
-        if pipeline.keep_pods is not None:
-            problems += kubernetes.too_new("keepPods", self.at / "keepPods", self.ctx.config.cluster.kfp.version)
         taken: dict[tuple[str, str], str] = {}
         for name in pipeline.steps:
             at = (self.at / "steps" / name)._replace(key=True)
@@ -101,9 +97,9 @@ class PipelineRenderer:
             kind = self.kinds[name] = self._kind(step, at)
         except Invalid as invalid:
             self.ctx.problems += invalid.problems
-            self.placed[name] = self._place(step, at, None)
+            self.placed[name] = self._place(name, step, at, None)
             return Node(name, at, {}, step.outputs, inputs, step.after, True, outputs_known=not step.component)
-        self.placed[name] = self._place(step, at, kind)
+        self.placed[name] = self._place(name, step, at, kind)
         arguments = {argument: port.required for argument, port in kind.ports.inputs.items()}
         return Node(name, at, arguments, list(kind.ports.outputs), inputs, step.after, kind.takes_any, kind.defined)
 
@@ -111,7 +107,7 @@ class PipelineRenderer:
         if isinstance(value, str):
             return value
         if isinstance(value, dict) and value.keys() <= {"value"}:
-            return Constant(value.get("value"))  # laying the files drops `value: null`
+            return Constant(value.get("value"))
         message = "an input is a name, STEP.OUTPUT, or {value: ...}"
         self.ctx.problems.append(error("pipeline/unknown-input", at, message, "for a constant, write {value: ...}"))
         return Constant(value)
@@ -134,10 +130,10 @@ class PipelineRenderer:
         help = "give it python: FILE:FUNCTION, or image with command, or component: FILE"
         raise Invalid(error("pipeline/unclear-step", at._replace(key=True), "this step has nothing to run", help))
 
-    def _place(self, step: Step, at: Place, kind: Kind | None) -> Placed:
+    def _place(self, name: str, step: Step, at: Place, kind: Kind | None) -> Placed:
         ctx = self.ctx
         placement, sizing = place(ctx, step, at.path, self.namespace), size(ctx, step, at.path)
-        ctx.problems += kubernetes.problems(step, at, sizing, ctx.config.cluster.kfp.version)
+        ctx.problems += kubernetes.problems(step, at, sizing)
         own = kind.image if kind else ""
         image = ctx.images.pinned(own) or (ctx.image(step.image, (*at.path, "image")) if step.image else "")
         if kind and not image:
@@ -145,7 +141,7 @@ class PipelineRenderer:
             ctx.problems.append(error("pipeline/no-image", at._replace(key=True), "this step has no image", help))
         if kind and step.storage_class and not kubernetes.scratch_size(step):
             kind.refuse("storageClass", "the step has no scratch volume", "add resources.disk, or remove it")
-        resources = kubernetes.resources(sizing)
+        resources, resource_origins = kubernetes.resources(sizing)
         if isinstance(kind, PythonStep):
             slot = mapping(resources, "accelerator")
             has_gpu = names.is_extended_resource(slot.get("resourceType", "")) and slot["resourceCount"] != "0"
@@ -156,10 +152,14 @@ class PipelineRenderer:
                 from kgen.rendering.pipelines.packages.locked import pinned
 
                 kind.packages = pinned(kind.packages, image, ctx.images)
-        origins: Origins = {(): at.path, ("spec",): at.path, CONTAINER: at.path, **placement.origins}
-        origins |= {(*CONTAINER, *path): origin for path, origin in sizing.origins.items()}
-        origins[(*CONTAINER, "image")] = (*at.path, "component" if own else "image")
-        return Placed(image, resources, kubernetes.executor_config(step, placement), origins)
+        config = kubernetes.ExecutorConfig(step, at.path, placement, ctx.config.cluster.kfp.version)
+        label = f"exec-{self._label(name)}"
+        container = (*ir.EXECUTORS, label, "container")
+        origins = {(*ir.CONFIGS, label, *path): origin for path, origin in config.origins.items()}
+        origins |= {(*container, "resources", *path): origin for path, origin in resource_origins.items()}
+        origins[container] = at.path
+        origins[*container, "image"] = (*at.path, "component" if own else "image")
+        return Placed(image, resources, config.fields, origins)
 
     def _architectures(self, step: Step, placement: Placement) -> tuple[str, ...]:
         """Those that the step is sent to. None where it may land on nodes of unknown architecture."""
@@ -178,21 +178,43 @@ class PipelineRenderer:
             components[f"comp-{label}"] = ir.component(label, body)
             env = kubernetes.scratch_env(kind.step) | body.env
             executors[f"exec-{label}"] = ir.executor(placed.image, body, env, placed.resources)
-        root = ir.root(self.pipeline.params, tasks)
+        root = ir.root(self.pipeline.params, wiring.unset, tasks)
         return ir.pipeline_spec(self.name, self.pipeline.description, root, components, executors)
 
-    def _add_files_and_pods(self, spec: Json, platform: Json) -> None:
-        """From the patched spec, so that every form of the pipeline says the same."""
+    def _origins(self, spec: Json) -> Origins:
+        """By path in the PipelineVersion."""
+        origins: Origins = {
+            (*ir.SPEC, "root", "inputDefinitions", "parameters"): (*self.at.path, "params"),
+            (*ir.KUBERNETES, "pipelineConfig"): (*self.at.path, "keepPods"),
+        }
+        for name, kind in self.kinds.items():
+            at, label, task = kind.at.path, self._label(name), (*ir.TASKS, task_name(name))
+            container = (*ir.EXECUTORS, f"exec-{label}", "container")
+            origins |= self.placed[name].origins
+            origins |= {task: at, (*task, "retryPolicy"): (*at, "retries")}
+            if kind.step.component:
+                paths = (*ir.SPEC, "components", f"comp-{label}"), (*container, "command"), (*container, "args")
+                origins |= dict.fromkeys(paths, (*at, "component"))
+            for index, variable in entries(spec, *container[len(ir.SPEC) :], "env"):
+                origins[*container, "env", index] = (*at, "env", variable["name"])
+        return origins
+
+    def _add_files_and_pods(self, version: Object) -> None:
+        """From the patched version, so that every form of the pipeline says the same."""
         folder = f"kfp/{self.name}"
+        spec, platform = mapping(version.body, *ir.SPEC), mapping(version.body, *ir.PLATFORM)
         self.ctx.files.append(File(f"{folder}/pipeline.yaml", (spec, platform) if platform else (spec,)))
+        containers = {label: mapping(each, "container") for label, each in mapping(version.body, *ir.EXECUTORS).items()}
+        added = dict(containers)  # by a patch
         for name, kind in self.kinds.items():
             definition, executor = ir.executor_of(spec, name)
-            if not (container := mapping(spec, "deploymentSpec", "executors", executor, "container")):
+            if not (container := containers.get(executor)):
                 continue
+            added.pop(executor, None)
             alone = ir.component_spec(names.as_dns_label(task_name(name)), definition, container)
             self.ctx.files.append(File(f"{folder}/components/{name}.yaml", (alone,)))
-            config = mapping(platform, "platforms", "kubernetes", "deploymentSpec", "executors", executor)
-            pod = step_pod(name, self.namespace, container, config, self.placed[name].origins)
+            pod = step_pod(name, self.namespace, version, executor)
             pod.platforms = kind.step.platform
             pod.packages = kind.packages if isinstance(kind, PythonStep) else None
             self.ctx.pods.append(pod)
+        self.ctx.pods += [step_pod(label, self.namespace, version, label) for label in added if added[label]]

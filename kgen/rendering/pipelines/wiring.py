@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from kgen.findings import Place, Problem, error
@@ -24,7 +25,7 @@ TYPES = {
     "list": "LIST",
     "map": "STRUCT",
 }
-_TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _WORDS = {str: "text", int: "int", float: "float", bool: "bool", list: "list", dict: "map"}
 _SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" for word, kind in TYPES.items()}
 
@@ -32,6 +33,7 @@ _SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" fo
 class Port(NamedTuple):
     kind: str
     required: bool = True
+    is_none_unless_given: bool = False  # a component's optional value that has no default
 
 
 class Ports(NamedTuple):
@@ -43,7 +45,7 @@ class Wire(NamedTuple):
     kind: str  # FILE, or a parameter type
     spec: Json  # the task's input
     value: Any = None  # the constant, or the param's default
-    is_stand_in: bool = False  # whether the spec carries something else in that value's place
+    is_stand_in: bool = False  # whether the spec carries something other than that value as JSON
 
 
 def parameter_type(value: Any) -> str:
@@ -52,7 +54,7 @@ def parameter_type(value: Any) -> str:
 
 def task_name(step: str) -> str:
     """KFP hands a task's name to Argo, which takes only letters, digits and -, with a letter first."""
-    if _TASK_NAME.fullmatch(step):
+    if TASK_NAME.fullmatch(step):
         return step
     label = as_dns_label(step)
     return f"step-{label}" if label[0].isdigit() else label
@@ -83,12 +85,18 @@ class Wiring:
         self.wires: dict[str, dict[str, Wire]] = {step: {} for step in ports}
         # Outputs of Python steps that are wanted as parameters too: by step and key, the output and the type.
         self.values: dict[str, dict[str, tuple[str, str]]] = {step: {} for step in ports}
-        for step in ports:
-            for argument, source in graph.bindings[step].items():
-                at = graph.nodes[step].at / "inputs" / argument
-                wanted = ports[step].inputs.get(argument, Port(ANY)).kind
-                if wire := self._wire(source, wanted, f"the input {argument} of the step {step}", at):
-                    self.wires[step][argument] = wire
+        bound = [
+            (step, argument, source, ports[step].inputs.get(argument, Port(ANY)))
+            for step in ports
+            for argument, source in graph.bindings[step].items()
+        ]
+        self.unset = _unset(params, ((source, port) for _, _, source, port in bound))
+        for step, argument, source, port in bound:
+            at = graph.nodes[step].at / "inputs" / argument
+            if port.is_none_unless_given and isinstance(source, Constant) and source.value is None:
+                continue
+            if wire := self._wire(source, port.kind, f"the input {argument} of the step {step}", at):
+                self.wires[step][argument] = wire
 
     def _wire(self, source: Source, wanted: str, what: str, at: Place) -> Wire | None:
         wire = self._from_output(source, wanted) if isinstance(source, Output) else self._from_value(source)
@@ -110,7 +118,9 @@ class Wiring:
         value = self.params[source.name] if isinstance(source, Param) else source.value
         carried = stand_in(value)
         spec = {"componentInputParameter": source.name} if isinstance(source, Param) else constant(carried).spec
-        return Wire(parameter_type(carried), spec, value, carried != value)
+        if isinstance(source, Param) and source.name in self.unset:
+            return Wire(self.unset[source.name], spec)
+        return Wire(parameter_type(carried), spec, value, carried != json.loads(json.dumps(value)))
 
     def _from_output(self, source: Output, wanted: str) -> Wire | None:
         if source.step not in self.ports:
@@ -124,6 +134,15 @@ class Wiring:
         if kind in (ANY, FILE):
             return Wire(FILE, {"taskOutputArtifact": producer | {"outputArtifactKey": key}})
         return Wire(kind, {"taskOutputParameter": producer | {"outputParameterKey": key}})
+
+
+def _unset(params: Json, bound: Iterable[tuple[Source, Port]]) -> dict[str, str]:
+    """The null params that only components take, and their types. To a component, a value left out is None."""
+    takers: dict[str, set[Port]] = {}
+    for source, port in bound:
+        if isinstance(source, Param) and params[source.name] is None:
+            takers.setdefault(source.name, set()).add(port)
+    return {name: port.kind for name, (port, *others) in takers.items() if port.is_none_unless_given and not others}
 
 
 def _fits(given: str, wanted: str) -> bool:

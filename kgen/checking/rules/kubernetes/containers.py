@@ -9,7 +9,7 @@ from functools import lru_cache
 from kgen import names
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes.downward import IN_VARIABLES, reference_faults
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest, on_knative
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.rules.kubernetes.labels import is_placeholder, not_a_string
 from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown, spelling
@@ -26,7 +26,7 @@ _REFERENCES = ("serviceAccountName", "priorityClassName", "runtimeClassName", "n
 is_short_name = lru_cache(maxsize=1024)(names.is_dns_label)
 
 
-@for_pods("component", "trial", "plain")
+@for_pods()
 def containers(pod: Pod, scene: Scene) -> Iterator[Problem]:
     if pod.role != "component" and not sequence(pod.spec, "containers"):
         yield error("kubernetes/missing-container", pod.at("spec"), f"{pod.what} has no containers", "add one")
@@ -56,7 +56,7 @@ def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
             yield error("kubernetes/missing-image", place, f"a container of {pod.what} has no image", help)
 
 
-@for_pods_having(*_REFERENCES, only=is_manifest)
+@for_pods_having(*_REFERENCES)
 def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for field in _REFERENCES:
         name = pod.spec.get(field)

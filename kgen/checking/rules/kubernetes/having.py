@@ -34,11 +34,6 @@ def is_component(pod: Pod) -> bool:
     return pod.role == "component"
 
 
-def is_manifest(pod: Pod) -> bool:
-    """A step's pod is put together by KFP, and kgen knows only some of it."""
-    return pod.role != "step"
-
-
 def on_knative(pod: Pod) -> bool:
     return isinstance(pod, ComponentPod) and pod.mode == "knative"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ipaddress import ip_address
 
 from kgen import names
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
+from kgen.checking.rules.kubernetes.having import for_pods_having
 from kgen.checking.rules.kubernetes.labels import is_placeholder
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
@@ -19,7 +19,7 @@ _POLICIES = ("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 _NAME_HELP = "use lower-case letters, digits, - and ."
 
 
-@for_pods_having("dnsPolicy", "dnsConfig", "hostAliases", only=is_manifest)
+@for_pods_having("dnsPolicy", "dnsConfig", "hostAliases")
 def resolution(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, message, help in (*_dns(pod.spec), *_aliases(pod.spec)):
         yield error("kubernetes/invalid-value", pod.at("spec", *path), message, help)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kgen.checking.rules.kubernetes.containers import is_port_name
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest, on_knative
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
 from kgen.findings import Problem, error
@@ -18,7 +18,7 @@ HANDLERS = ("httpGet", "tcpSocket", "exec", "grpc")
 _NUMBERS = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")
 
 
-@for_pods_having(*PROBES, only=is_manifest)
+@for_pods_having(*PROBES)
 def probes(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         for kind in PROBES:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
+from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
 from kgen.findings import Problem, error
@@ -18,15 +18,18 @@ _IDS = ("runAsUser", "runAsGroup", "fsGroup")
 _PROFILES = ("RuntimeDefault", "Unconfined", "Localhost")
 
 
-@for_pods_having("securityContext", only=is_manifest)
+@for_pods_having("securityContext")
 def contexts(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, holder in (("spec",), pod.spec), *pod.containers:
         if "securityContext" in holder:
             for field, message, help in _faults(mapping(holder, "securityContext")):
+                is_untyped = field == ("seccompProfile", "type") and not text(holder, "securityContext", *field)
+                if is_untyped and holder is not pod.spec and on_knative(pod):
+                    continue  # Knative may fill it in, which its own rule judges
                 yield error("kubernetes/invalid-value", pod.at(*path, "securityContext", *field), message, help)
 
 
-@for_pods_having("hostPID", only=is_manifest)
+@for_pods_having("hostPID")
 def process_namespace(pod: Pod, scene: Scene) -> Iterator[Problem]:
     if pod.spec.get("hostPID") is not True:
         return

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator
 
 from kgen import names
-from kgen.checking.registry import for_scene
 from kgen.checking.rules.kserve.mounts import storage_mounts
 from kgen.checking.rules.kubernetes.containers import invalid_name, is_short_name
 from kgen.checking.rules.kubernetes.downward import IN_FILES, reference_faults
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_manifest
+from kgen.checking.rules.kubernetes.having import for_pods_having
 from kgen.checking.rules.kubernetes.resources import is_tiny, quantity, too_few_bytes
 from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, only_if, shown
-from kgen.findings import KeyPath, Place, Problem, error
+from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods import Pod
 from kgen.pods.kserve import ComponentPod
@@ -29,14 +29,17 @@ _REQUIRED = {
     "ephemeral": "volumeClaimTemplate",
 }
 _HOST_TYPES = ("Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "BlockDevice", "CharDevice")
+_CLAIM, _STORAGE = ("ephemeral", "volumeClaimTemplate", "spec"), ("resources", "requests", "storage")
 _ACCESS = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
 
-@for_pods_having("volumes", only=is_manifest)
+@for_pods_having("volumes")
 def volumes(pod: Pod, scene: Scene) -> Iterator[Problem]:
     taken = set()
     for index, volume in entries(pod.spec, "volumes"):
         path, name = ("spec", "volumes", index), text(volume, "name")
+        if pod.role == "step" and (not is_short_name(name) or len(sources_of(volume)) > 1):
+            continue  # KFP chose the name, and its rule says what to do
         if not is_short_name(name):
             yield invalid_name(pod, path, volume.get("name"), "volume")
         elif name in taken:
@@ -49,7 +52,7 @@ def volumes(pod: Pod, scene: Scene) -> Iterator[Problem]:
             yield error("kubernetes/invalid-volume", pod.at(*path, *where), message, help)
 
 
-@for_pods_having("volumeMounts", only=is_manifest)
+@for_pods_having("volumeMounts")
 def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         if "volumeMounts" not in container.fields:
@@ -62,24 +65,13 @@ def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
                 yield error("kubernetes/missing-volume", pod.at(*path, "name"), f"there is no volume {name!r}", help)
             if not target:
                 yield error("kubernetes/invalid-volume", pod.at(*path), "this mount has no mountPath", "add one")
-            elif target in taken:
+            elif (folder := posixpath.normpath(target)) in taken:  # spelt in two ways, one hides the other
                 message = f"two volumes are mounted at {target}"
                 yield error("kubernetes/duplicate", pod.at(*path, "mountPath"), message, "move or remove one")
-            taken.add(target)
+            else:
+                taken.add(folder)
             for where, message, help in _inside(text(mount, "subPath"), (*path, "subPath")):
                 yield error("kubernetes/invalid-volume", pod.at(*where), message, help)
-
-
-@for_scene
-def sizes_of_steps_volumes(scene: Scene) -> Iterator[Problem]:
-    """KFP makes these volumes, so they are not in a step's pod."""
-    for key, pipeline in scene.config.pipelines.items():
-        for name, step in pipeline.steps.items():
-            sizes: dict[KeyPath, Quantity | None] = {("sharedMemory",): step.shared_memory}
-            sizes |= {("resources", each): step.resources.get(each) for each in ("disk", names.DISK)}
-            for path, size in sizes.items():
-                if size and is_tiny(size):
-                    yield too_few_bytes(size, Place(("pipelines", key, "steps", name, *path)), "space")
 
 
 def sources_of(volume: Json) -> list[str]:
@@ -112,6 +104,8 @@ def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
             yield amount
         elif is_tiny(amount):
             yield too_few_bytes(amount, place, "space")
+    elif pod.role == "step" and (claimed := Quantity.maybe(dig(volume, *_CLAIM, *_STORAGE))) and is_tiny(claimed):
+        yield too_few_bytes(claimed, pod.at(*path), "space")  # elsewhere a claim's size may be a token
 
 
 def _settings(volume: Json) -> Iterator[Fault]:
@@ -122,13 +116,13 @@ def _settings(volume: Json) -> Iterator[Fault]:
     if (driver := text(volume, "csi", "driver")) and (len(driver) > 63 or not names.is_subdomain(driver.lower())):
         yield ("csi", "driver"), f"{shown(driver)} is not a driver's name", "use at most 63 letters, digits, - and ."
     if mapping(volume, "ephemeral", "volumeClaimTemplate"):
-        yield from _claim(volume, ("ephemeral", "volumeClaimTemplate", "spec"))
+        yield from _claim(volume, _CLAIM)
     for source in ("secret", "configMap", "downwardAPI", "projected"):
         yield from _mode(dig(volume, source, "defaultMode"), (source, "defaultMode"))
 
 
 def _claim(volume: Json, path: KeyPath) -> Iterator[Fault]:
-    modes, size = sequence(volume, *path, "accessModes"), (*path, "resources", "requests", "storage")
+    modes, size = sequence(volume, *path, "accessModes"), (*path, *_STORAGE)
     if not modes or any(mode not in _ACCESS for mode in modes):
         yield (*path, "accessModes"), f"this claim's accessModes are {shown(modes)}", f"list {listing(_ACCESS, 'or')}"
     amount = Quantity.maybe(dig(volume, *size))

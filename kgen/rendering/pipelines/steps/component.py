@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from kgen.findings import Invalid, Location, Locator, Place, error
+from kgen import names
+from kgen.findings import Invalid, Location, Place, error
 from kgen.model.pipelines import Step
-from kgen.objects import Json, compact, entries, mapping, sequence, text
+from kgen.objects import Json, compact, dig, entries, mapping, sequence, text
 from kgen.rendering.pipelines.files import Files
 from kgen.rendering.pipelines.steps import Body, Kind
 from kgen.rendering.pipelines.wiring import FILE, TYPES, Port, Ports, Wire
 from kgen.source.files import decode
-from kgen.source.parser import parse
-from kgen.source.scalars import keep_text, typed
+from kgen.source.parser import Document, parse
+from kgen.source.scalars import Plain, keep_text, typed
 from kgen.words import suggest
 
 _V1_TYPES = TYPES | {
@@ -39,7 +41,7 @@ class Component(NamedTuple):
     body: Body
     ports: Ports
     defaults: Json
-    document: Locator
+    document: Document
 
 
 class ComponentStep(Kind):
@@ -55,6 +57,10 @@ class ComponentStep(Kind):
         for key in ("command", "args"):
             if getattr(step, key):
                 self.refuse(key, "the component has its own", "remove it, and give values under inputs")
+        for what, key in _dropped(step, mapping(self.component.document.data)):
+            message = f"this file is a pipeline of one task, and a step would drop its {what}"
+            help = f"write {key} on the step, or compile the component alone"
+            self.problems.append(error("pipeline/bad-component", place, message, help))
         for index, name in enumerate(step.outputs):
             if name not in self.ports.outputs:
                 help = suggest(name, self.ports.outputs, "remove it")
@@ -64,6 +70,30 @@ class ComponentStep(Kind):
     def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
         body = deepcopy(self.component.body)
         return body._replace(env=body.env | self.literal_env())
+
+
+def _dropped(step: Step, spec: Json) -> Iterator[tuple[str, str]]:
+    """What a pipeline sets on its one task and the step does not, with the step's key for it."""
+    amounts = {*step.resources, *step.limits} - {"disk", names.DISK}
+    for task in mapping(spec, "root", "dag", "tasks").values():
+        component = mapping(spec, "components", text(task, "componentRef", "name"))
+        for name, source in mapping(task, "inputs", "parameters").items():
+            param = mapping(spec, "root", "inputDefinitions", "parameters", text(source, "componentInputParameter"))
+            given = param.get("defaultValue", dig(source, "runtimeValue", "constant"))
+            own = dig(component, "inputDefinitions", "parameters", name, "defaultValue")
+            if name not in step.inputs and given not in (None, own):
+                yield f"value for {name}", f"inputs: {{{name}: {{value: {_spelt(given)}}}}}"
+        if (retries := text(task, "retryPolicy", "maxRetryCount")) not in ("", "0") and step.retries is None:
+            yield "retries", f"retries: {retries}"
+        asked = mapping(spec, "deploymentSpec", "executors", text(component, "executorLabel"), "container", "resources")
+        has = {name if name in ("cpu", "memory") else "accelerator" for name in amounts}
+        for name, key in (("cpu", "cpu"), ("memory", "memory"), ("accelerator", "gpu")):
+            if name not in has and any(name in field.lower() for field in asked):
+                yield name, f"resources.{key}"
+
+
+def _spelt(value: Any) -> str:
+    return str(value) if isinstance(value, Plain) else json.dumps(value) if isinstance(value, str) else "..."
 
 
 def _read(name: str, data: bytes) -> Component:
@@ -91,7 +121,7 @@ def _read(name: str, data: bytes) -> Component:
     defaults = {}
     for key in filter(pasted.__contains__, mapping(inputs, "parameters")):
         if (default := mapping(inputs, "parameters", key).get("defaultValue")) is None:
-            ports.inputs[key] = ports.inputs[key]._replace(required=True)
+            ports.inputs[key] = Port(ports.inputs[key].kind)
         else:
             defaults[key] = default
     return Component(str(container["image"]), Body(inputs, outputs, command, args, env), ports, defaults, documents[0])
@@ -105,7 +135,8 @@ def _ports(definitions: Json) -> dict[str, Port]:
             kind = FILE if group == "artifacts" else text(spec, "parameterType")
             if kind not in (FILE, *TYPES.values()) or spec.get("isArtifactList"):
                 raise ValueError(f"no step can give or take the type of {name}")
-            ports[name] = Port(kind, not spec.get("isOptional") and "defaultValue" not in spec)
+            required = not spec.get("isOptional") and "defaultValue" not in spec
+            ports[name] = Port(kind, required, not required and kind != FILE and spec.get("defaultValue") is None)
     return ports
 
 
