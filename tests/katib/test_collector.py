@@ -47,6 +47,7 @@ def test_a_name_is_refused_just_when_the_default_filter_misses_it_and_the_help_m
         ("val/acc", {"kind": "StdOut", "filters": [DEFAULT_FILTER, r"[(]([\w/]+)[)] (\d+)"]}, []),
         ("val/acc", {"kind": "StdOut", "filters": [r"(val/(?:acc|loss) )= (\d+)"]}, []),
         ("val/acc", {"kind": "StdOut", "filters": [r"([\pL/]+)=(\d+)"]}, []),
+        ("a" * 60 + "/b", {"kind": "StdOut", "filters": [r"((?:\w+)+)=(\d+)", r"([\w/]+)=(\d+)"]}, []),
         ("val/acc", {"kind": "File", "format": "JSON"}, []),
         ("val/acc", "TensorFlowEvent", []),
         ("a;b", "TensorFlowEvent", [NEVER]),

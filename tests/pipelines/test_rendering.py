@@ -106,6 +106,11 @@ def test_what_the_launcher_cannot_run_is_an_error(pipelines, project, step, code
     assert [each["code"] for each in pipelines.findings(f"steps: {{f: {{{step}}}}}", SOURCE)] == [f"pipeline/{code}"]
 
 
+def test_a_variable_whose_value_the_step_sets_itself_gets_the_pods_rules(pipelines):
+    [finding] = pipelines.findings("steps: {f: {python: 'steps.py:f', env: {'A=B': '$$'}}}")
+    assert (finding["code"], finding["path"]) == ("kubernetes/invalid-env", "pipelines.p.steps.f.env.A=B")
+
+
 def test_a_step_cannot_have_the_name_of_anothers_driver(pipelines):
     [finding] = pipelines.findings("steps: {car: {python: 'steps.py:f'}, car_driver: {python: 'steps.py:f'}}")
     assert (finding["code"], finding["path"]) == ("pipeline/bad-name", "pipelines.p.steps.car_driver")

@@ -114,6 +114,8 @@ def _may_name(pattern: str, name: str) -> bool:
         return True
     depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in bare[opening.start() :])
     end = next((index for index, depth in enumerate(depths, opening.start() + 1) if not depth), None)
+    if re.search(r"\)[*+{]", bare[opening.start() : end]):
+        return True  # a repeated group can take Python's matcher exponential time
     try:
         with warnings.catch_warnings(action="ignore"):
             group = re.compile(pattern[opening.start() : end], re.ASCII)

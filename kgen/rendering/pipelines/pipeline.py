@@ -177,6 +177,8 @@ class PipelineRenderer:
             tasks[task_name(name)] = ir.task(name, label, kind.step, wires, graph.waits[name])
             components[f"comp-{label}"] = ir.component(label, body)
             env = kubernetes.scratch_env(kind.step) | body.env
+            # A Python step sets some values itself. Their names are still the pod's, and get its rules.
+            env |= {variable: "" for variable in kind.step.env if variable not in env}
             executors[f"exec-{label}"] = ir.executor(placed.image, body, env, placed.resources)
         root = ir.root(self.pipeline.params, wiring.unset, tasks)
         return ir.pipeline_spec(self.name, self.pipeline.description, root, components, executors)
