@@ -8,7 +8,7 @@ from typing import Any
 from kgen.findings import KeyPath
 from kgen.objects import Json, is_quantity_field
 from kgen.quantity import Quantity
-from kgen.rendering.patch import merges_by_name
+from kgen.source.list_keys import LIST_KEYS, key_fields, key_of
 
 
 def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
@@ -43,19 +43,22 @@ def derive(old: Json, new: Json, path: KeyPath = ()) -> Json:
 def _changed(old: Any, new: Any, path: KeyPath) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
         return derive(old, new, path)
-    if isinstance(old, list) and isinstance(new, list) and new and merges_by_name(old) and merges_by_name(new):
-        return _merged_by_name(old, new, path) or [{"$patch": "replace"}, *new]
-    return new
+    if not (isinstance(old, list) and isinstance(new, list) and new):
+        return new
+    if all(key_of(path[-1], item) for item in (*old, *new)):
+        return _merged(old, new, path) or [{"$patch": "replace"}, *new]
+    return [{"$patch": "replace"}, *new] if path[-1] in (*LIST_KEYS, "finalizers") else new
 
 
-def _merged_by_name(old: list[Json], new: list[Json], path: KeyPath) -> list[Json]:
+def _merged(old: list[Json], new: list[Json], path: KeyPath) -> list[Json]:
     """Empty where a merge, which keeps the old items' order and adds new ones at the end, cannot give `new`."""
-    before, after = ({item["name"]: item for item in items} for items in (old, new))
-    kept = [name for name in before if name in after]
+    field = path[-1]
+    before, after = ({key_of(field, item): item for item in items} for items in (old, new))
+    kept = [key for key in before if key in after]
     if len(before) < len(old) or len(after) < len(new) or list(after)[: len(kept)] != kept:
         return []
-    items: list[Json] = [{"name": name, "$patch": "delete"} for name in before if name not in after]
-    for index, (name, item) in enumerate(after.items()):
-        if fields := derive(before[name], item, (*path, index)) if name in before else item:
-            items.append({"name": name} | fields)
+    items = [key_fields(field, item) | {"$patch": "delete"} for key, item in before.items() if key not in after]
+    for index, (key, item) in enumerate(after.items()):
+        if fields := derive(before[key], item, (*path, index)) if key in before else item:
+            items.append(key_fields(field, item) | fields)
     return items

@@ -13,7 +13,8 @@ from kgen.adopt.nodes import Nodes
 from kgen.adopt.platforms import Placer
 from kgen.findings import warning
 from kgen.objects import Json, Object, compact, mapping, sequence, text
-from kgen.pods.kserve import COMPONENTS, GROUP, MAIN_CONTAINER, MODE_ANNOTATION, MODES
+from kgen.pods.kserve import COMPONENTS, GROUP, MAIN_CONTAINER, MODE_ANNOTATION, MODES, mode_of
+from kgen.pods.placeholders import unescaped
 from kgen.rendering.placement import PREFERRED
 from kgen.rendering.serving.services import MODE_NAMES, spread_term
 from kgen.versions import Version, since
@@ -76,6 +77,9 @@ def _take_mode(annotations: Json, kserve: Json) -> str | None:
 
 def _component(service: Object, key: str, fields: Json, placer: Placer) -> Json:
     least, most = typed(fields, int, "minReplicas"), typed(fields, int, "maxReplicas")
+    # Knative reads a target for memory as MiB, which scale.target is not, so that is left to the patch.
+    in_mebibytes = fields.get("scaleMetric") == "memory" and mode_of(service, "knative") == "knative"
+    target = None if in_mebibytes else typed(fields, int, "scaleTarget")
     found = {
         **placer.place(fields),
         **_main_container(key, fields),
@@ -83,7 +87,7 @@ def _component(service: Object, key: str, fields: Json, placer: Placer) -> Json:
         "queue": text(fields, "labels", names.QUEUE_LABEL) or None,
         "priority": text(fields, "labels", names.PRIORITY_LABEL) or None,
         "replicas": least if least == most else compact({"min": least, "max": most}),
-        "scale": compact({"metric": typed(fields, str, "scaleMetric"), "target": typed(fields, int, "scaleTarget")}),
+        "scale": compact({"metric": typed(fields, str, "scaleMetric"), "target": target}),
         "canary": typed(fields, int, "canaryTrafficPercent"),
         "serviceAccount": typed(fields, str, "serviceAccountName"),
     }
@@ -93,7 +97,7 @@ def _component(service: Object, key: str, fields: Json, placer: Placer) -> Json:
 def _main_container(key: str, fields: Json) -> Json:
     """Nothing where the container has no name, since a patch could not merge into it."""
     if key == "predictor" and text(fields, "model", "modelFormat", "name"):
-        return {"model": _model(fields["model"])} | container_keys(fields["model"], fields)
+        return {"model": _model(fields["model"])} | container_keys(unescaped(fields["model"]), fields)
     containers = sequence(fields, "containers")
     name, image = text(containers, 0, "name"), text(containers, 0, "image")
     if not (image and names.is_dns_label(name) and all(text(each, "name") for each in containers)):
