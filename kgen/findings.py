@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
 
+from kgen.credentials import HIDDEN
+from kgen.credentials.lines import shown_line
+from kgen.credentials.masking import masked
+from kgen.credentials.values import scalar_at
+
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
 _END = 1000  # characters that a long message keeps at each end
@@ -14,8 +19,8 @@ class KgenError(Exception):
     """kgen could not do the job at all, whatever the input says. Commands exit with 2."""
 
     def __init__(self, message: str, help: str = "") -> None:
-        super().__init__(message)
-        self.help = help
+        super().__init__(masked(message))
+        self.help = masked(help)
 
     @staticmethod
     def of(failure: OSError) -> KgenError:
@@ -31,9 +36,17 @@ class Location(NamedTuple):
     path: str = ""
     text: str = ""  # the whole line, for showing
     content: str = ""  # the whole file, which tells whether the line may be shown
+    shift: int = 0  # how far masking has moved the column's character in `text`
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
+
+    def masked(self) -> Location:
+        """As it may be shown."""
+        line = shown_line(self.text, self.line, self.column, self.content)
+        return Location(
+            self.file, self.line, self.column, masked(self.path), line.text, shift=line.column - self.column
+        )
 
 
 class Locator(Protocol):
@@ -112,20 +125,33 @@ def locate(at: At, default: Locator | None) -> Location:
 
 
 def resolve(problems: Iterable[Problem], default: Locator | None) -> list[Finding]:
-    """Locate problems, drop repeats, and sort them the worst first, then in file order."""
-    findings = {
-        Finding(
-            problem.severity,
-            problem.code,
-            _shortened(problem.message),
-            _shortened(problem.help),
-            locate(problem.at, default),
-            tuple((text, locate(at, default)) for text, at in problem.notes),
-        )
-        for problem in problems
-    }
+    """Locate problems, mask their credentials, drop repeats, and sort them the worst first, then in file order."""
+    findings = {_finding(problem, default) for problem in problems}
     rank = {"error": 0, "warning": 1, "note": 2}
     return sorted(findings, key=lambda f: (rank[f.severity], f.location, f))
+
+
+def _finding(problem: Problem, default: Locator | None) -> Finding:
+    location = locate(problem.at, default)
+    known = _credentials_at(problem.at, location, default)
+    if problem.code.startswith("secret/"):  # it points at one, which a line's text alone may not give away
+        location = location._replace(text="")
+    message, help = (_shortened(masked(text, known)) for text in (problem.message, problem.help))
+    notes = tuple((masked(text, known), locate(at, default).masked()) for text, at in problem.notes)
+    return Finding(problem.severity, problem.code, message, help, location.masked(), notes)
+
+
+def _credentials_at(at: At, location: Location, default: Locator | None) -> tuple[str, ...]:
+    """Those of the line, and the value as it was read: a message has 0123 as 83, and an alias as what it stands for."""
+    line = shown_line(location.text, location.line, location.column, location.content)
+    if isinstance(at, Location):
+        return line.hidden
+    path, source, _ = at if isinstance(at, Place) else Place(at)
+    if line.is_confidential and not {"data", "stringData"} & set(path):
+        return ()
+    if not line.is_confidential and not line.text.startswith(HIDDEN, line.column - 1):
+        return line.hidden
+    return (*line.hidden, scalar_at(getattr(source or default, "data", None), path))
 
 
 def _shortened(text: str) -> str:

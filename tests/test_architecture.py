@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 # Each may import those before it.
 STAGES = """
-    findings objects quantity names words versions waves references
+    credentials findings objects quantity names words versions waves references
     source model pods lockfile rendering explanations checking output build
     cluster lock pull diffing adopt trace fit graph scaffold report api cli __init__ __main__
 """.split()  # noqa: SIM905

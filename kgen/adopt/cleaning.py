@@ -43,7 +43,7 @@ def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
         if (obj.group, obj.kind.lower()) == ("", "secret"):
             message = f"{obj.identity} was not copied"
             help = "keep creating it as you do now, or from a store such as Sealed Secrets or External Secrets"
-            problems.append(warning("import/secret-left-out", where(obj)._replace(text=""), message, help))
+            problems.append(warning("import/secret-left-out", where(obj), message, help))
         elif _is_stored(obj) and any(ref.get("controller") for _, ref in _owners(obj)):
             owned.append(obj)
         elif "." in obj.group and obj.body.keys().isdisjoint(("metadata", "spec", "value")):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from kgen.adopt.cleaning import select
+from kgen.adopt.credentials import leave_out_of_object, leave_out_of_pipelines
 from kgen.adopt.draft import Draft, metadata_of
 from kgen.adopt.externals import refer_from_pods, refer_from_uris, report_externals
 from kgen.adopt.inputs import Input
@@ -23,7 +24,7 @@ from kgen.adopt.text import as_text
 from kgen.adopt.tracing import traced
 from kgen.adopt.verifying import compare
 from kgen.build import Build
-from kgen.findings import Finding, Invalid, KgenError, Location, Problem, error, has_errors, locate, resolve
+from kgen.findings import Finding, Invalid, KgenError, Location, error, has_errors, locate, resolve
 from kgen.model.schema import schema_text
 from kgen.objects import Json, compact
 from kgen.pods.kserve import is_service
@@ -61,7 +62,7 @@ def adopt(found: Input, folder: Path, *, force: bool = False) -> Imported:
     inexact = list(compare(draft.objects, [*build.objects, *build.flags]))
     told = {(each.code, locate(each.at, None)) for each in found.problems}  # a carried object is read twice
     checked = [each for each in traced(build, draft.objects) if (each.code, each.at) not in told]
-    findings = resolve([*_without_echoes(draft.problems, checked), *inexact, *checked], build.source)
+    findings = resolve([*draft.problems, *inexact, *checked], build.source)
     return Imported(file, written, draft.data, len(draft.objects), len(carried), not inexact, findings)
 
 
@@ -70,6 +71,8 @@ def _draft(found: Input, folder: Path) -> Draft:
     objects, job = without_flags_job(select(found.objects, problems))
     for service in filter(is_service, objects):
         to_model_shape(service)
+    for obj in objects:
+        leave_out_of_object(obj, problems)
     draft, nodes = Draft(objects, problems), Nodes(found.nodes)
     draft.data["cluster"] = {
         "context": found.context,
@@ -87,18 +90,12 @@ def _draft(found: Input, folder: Path) -> Draft:
         from kgen.adopt.kale import draft_pipelines
 
         draft_pipelines(draft, found.scripts, folder)
+        leave_out_of_pipelines(draft)
     if not found.context:  # in a cluster, what is not there is missing
         refer_from_pods(draft)
     refer_from_uris(draft)
     problems += report_externals(draft, is_live=bool(found.context))
     return draft
-
-
-def _without_echoes(problems: list[Problem], checked: list[Problem]) -> list[Problem]:
-    """A step's import of the user's own module is an error of the checks too, where they can see the module."""
-    local = (each.at for each in checked if each.code == "pipeline/imports-local-file")
-    told = {at[:2] for at in local if isinstance(at, Location)}
-    return [each for each in problems if each.code != "import/kale-own-module" or locate(each.at, None)[:2] not in told]
 
 
 def _contents(draft: Draft, file: Path) -> dict[Path, str]:

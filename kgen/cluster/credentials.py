@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from kgen.credentials.masking import masked
+from kgen.credentials.values import credentials_in
 from kgen.findings import KgenError
 from kgen.objects import text
 from kgen.words import listing
@@ -60,10 +63,13 @@ def _from_kubeconfig(files: list[str], context: str | None, configuration: Any, 
         options = {"config_base_path": None, "config_persister": merger.save_changes}  # a refreshed token is kept
         KubeConfigLoader(merger.config, name, **options).load_and_set(configuration)
 
-    _watched(load, f"cannot use the context {name}", timeout)
+    if complaint := _watched(load, timeout):  # a plugin may repeat its arguments and variables
+        message = masked(complaint, credentials_in(merger.config_files))
+        raise KgenError(f"cannot use the context {name}: {message}", _TRY_KUBECTL)
     entry = clusters[text(contexts[name], "context", "cluster")]
     if not text(entry, "cluster", "server"):
         raise KgenError(f"the cluster of the context {name} has no server", _TRY_KUBECTL)
+    configuration.host = re.sub("(?<=://).*@", "", configuration.host)  # never sent, and errors would quote it
     configuration.proxy = text(entry, "cluster", "proxy-url") or _proxy_for(configuration.host)
     return Login(name, text(contexts[name], "context", "namespace") or "default", configuration)
 
@@ -101,15 +107,18 @@ class _Complaints(logging.Handler):
         self.messages.append(f"its credential plugin failed: {record.getMessage()}")
 
 
-def _watched(load: Callable[[], None], failure: str, timeout: float) -> None:
-    """The library waits for a credential plugin for ever, and if that fails, logs it and goes on as nobody."""
+def _watched(load: Callable[[], None], timeout: float) -> str:
+    """What went wrong, if anything.
+
+    The library waits for a credential plugin for ever, and if that fails, logs it and goes on as nobody.
+    """
     complaints = _Complaints()
 
     def run() -> None:
         try:
             load()
         except Exception as cause:
-            complaints.messages.append(str(cause))
+            complaints.messages.append(str(cause) or type(cause).__name__)
 
     thread = threading.Thread(target=run, daemon=True)
     logging.root.addHandler(complaints)
@@ -119,6 +128,5 @@ def _watched(load: Callable[[], None], failure: str, timeout: float) -> None:
     finally:
         logging.root.removeHandler(complaints)
     if thread.is_alive():
-        raise KgenError(f"{failure}: its credential plugin gave no answer in {timeout:g} s", _TRY_KUBECTL)
-    if complaints.messages:
-        raise KgenError(f"{failure}: {complaints.messages[0]}", _TRY_KUBECTL)
+        return f"its credential plugin gave no answer in {timeout:g} s"
+    return next(iter(complaints.messages), "")

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from kgen.credentials.masking import masked
 from kgen.findings import KgenError
 from kgen.objects import Json, text
 
@@ -47,8 +48,9 @@ class Transport:
         configuration.connection_pool_maxsize = CONNECTIONS
         try:
             self._pool = RESTClientObject(configuration).pool_manager
-        except Exception as cause:  # urllib3 has no one type for a bad proxy
-            raise KgenError(f"cannot connect to {self.server}: {cause}", "check the proxy's URL") from cause
+        except Exception as cause:  # urllib3 has no one type for a bad proxy, and quotes any part of its URL
+            message = f"cannot connect to {self.server}: the proxy's URL cannot be used"
+            raise KgenError(message, "write http://HOST:PORT in the kubeconfig's proxy-url, or HTTPS_PROXY") from cause
 
     def close(self) -> None:
         self._pool.clear()
@@ -97,7 +99,9 @@ class Transport:
                 if response.status < 300:
                     help = "check that the kubeconfig's server is a Kubernetes API server"
                     raise KgenError(f"cannot {what}: the reply of {self.server} is not a JSON object", help)
-                failure = Refused(what, response.status, response.reason or "", body or {})
+                tokens = (value.rpartition(" ")[2] for value in self._credentials().values())
+                said = {"message": masked(text(body, "message"), tokens)}  # a proxy may repeat what it refuses
+                failure = Refused(what, response.status, response.reason or "", (body or {}) | said)
                 if response.status not in passing:
                     raise failure
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
@@ -110,14 +114,11 @@ class Transport:
         self, method: str, url: str, headers: dict[str, str], content: bytes | None, deadline: float
     ) -> tuple[Any, bytes]:
         """A socket's timeout starts again with each byte, so the deadline is also checked between reads."""
-        credentials = {each["key"]: each["value"] for each in self._configuration.auth_settings().values()}
         response = self._pool.request(
             method,
             url,
             body=content,
-            headers=headers
-            | {"User-Agent": "kgen", "Accept-Encoding": "gzip"}
-            | {k: v.strip() for k, v in credentials.items() if v},
+            headers=headers | {"User-Agent": "kgen", "Accept-Encoding": "gzip"} | self._credentials(),
             timeout=max(deadline - time.monotonic(), 0.001),
             retries=False,
             preload_content=False,
@@ -130,6 +131,11 @@ class Transport:
                 raise TimeoutError
         response.release_conn()
         return response, b"".join(chunks)
+
+    def _credentials(self) -> dict[str, str]:
+        """As headers. They are asked for each time, as a token may expire."""
+        settings = self._configuration.auth_settings().values()
+        return {each["key"]: each["value"].strip() for each in settings if each["value"]}
 
     def _unreachable(self, what: str, cause: Exception) -> KgenError:
         from urllib3 import exceptions

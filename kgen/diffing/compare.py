@@ -9,6 +9,8 @@ from kgen.diffing.normal import ORDER, Hidden, Items, Key, normalise, plain
 from kgen.findings import KeyPath, Location
 from kgen.objects import Json, text
 
+CHANGED = "(hidden, changed)"
+
 
 class Field(NamedTuple):
     """One field that differs. A side that lacks it has None. Secrets' values are already masked."""
@@ -116,5 +118,5 @@ def _field(keys: KeyPath, before: Any, after: Any) -> Field:
     for key in keys:
         before, after = before.get(key), after.get(key)
     if isinstance(before, Hidden) and isinstance(after, Hidden):
-        return Field(keys, plain(before), "(hidden, changed)")
+        return Field(keys, plain(before), CHANGED)
     return Field(keys, plain(before), plain(after))

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import Enum
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
+from kgen.credentials import HIDDEN
 from kgen.diffing.spellings import kind_of, respell
 from kgen.findings import KeyPath
 from kgen.names import LAST_APPLIED
 from kgen.objects import Json, is_quantity_field, mapping, text
 from kgen.quantity import Quantity
+from kgen.source.list_keys import LIST_KEYS, key_of
 
 # What controllers write on the objects that they sync.
 MARKS = frozenset(
@@ -21,7 +22,6 @@ MARKS = frozenset(
     | {"knative.dev/example-checksum"}
 )
 ORDER = "(order)"  # in a keyed list whose order has meaning: its keys
-HIDDEN = "(hidden)"
 
 
 class Items(dict[Any, Any]):
@@ -52,33 +52,6 @@ class Hidden:
         return hash(self._digest)
 
 
-def _by(*fields: str) -> Callable[[Json], str]:
-    return lambda item: ":".join(str(item[field]) for field in fields if item.get(field) not in (None, ""))
-
-
-def _port(item: Json) -> str:
-    protocol = text(item, "protocol")
-    return _by("containerPort", "port")(item) + (f"/{protocol}" if protocol not in ("", "TCP") else "")
-
-
-_NAMED = (
-    "containers",
-    "initContainers",
-    "env",
-    "volumes",
-    "imagePullSecrets",
-    "flavors",
-    "resources",
-    "admissionChecks",
-)
-_KEYS: dict[str, Callable[[Json], str]] = {
-    **dict.fromkeys((*_NAMED, "secrets", "claims", "resourceClaims", "webhooks"), _by("name")),
-    **dict.fromkeys(("tolerations", "nodeTaints"), lambda item: _by("key", "effect")(item) or "*"),
-    "volumeMounts": _by("mountPath"),
-    "ports": _port,
-    "hostAliases": _by("ip"),
-    "topologySpreadConstraints": _by("topologyKey", "whenUnsatisfiable"),
-}
 _ORDERED = ("flavors", "initContainers")
 _SETS = ("coveredResources", "onFlavors", "finalizers")
 
@@ -130,13 +103,20 @@ def _list(items: list[Any], path: KeyPath) -> Any:
     values = [normal_value(item, (*path, index)) for index, item in enumerate(items)]
     if not all(isinstance(item, dict) for item in items):
         return tuple(sorted(values, key=str) if name in _SETS else values)
-    keys = [Key(key_of(item)) for item in items] if (key_of := _KEYS.get(str(name))) else []
+    keys = [Key(_key(name, item)) for item in items]
     if not all(keys) or len(set(keys) - {ORDER}) != len(items):
         return Items(enumerate(values))
     keyed = Items(zip(keys, values, strict=True))
     if name in _ORDERED or (name == "env" and any("$(" in text(item, "value") for item in items)):
         keyed[ORDER] = tuple(map(str, keys))  # a variable sees only those before it
     return keyed
+
+
+def _key(field: str | int, item: Json) -> str:
+    """Kubernetes gives taints and tolerations no key, but a change is easier to read with one."""
+    if field in ("tolerations", "nodeTaints"):
+        return ":".join(filter(None, (text(item, "key"), text(item, "effect")))) or "*"
+    return key_of(field, item) if field in LIST_KEYS else ""
 
 
 @lru_cache(maxsize=4096, typed=True)

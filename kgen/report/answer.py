@@ -14,7 +14,9 @@ def answer_as_text(answer: Answer, environment: str, *, colour: bool = False) ->
     if answer.value is not None:
         lines += emit([{"value": answer.value}]).splitlines()
     for text, at in answer.places[:_PLACES]:
-        lines += [f"{text} at {at}", f" | {at.text.strip()}"]
+        lines.append(f"{text} at {at}")
+        if excerpt := at.text.strip():
+            lines.append(f" | {excerpt}")
     if len(answer.places) > _PLACES:
         lines.append(f"and {len(answer.places) - _PLACES:,} more")
     title = paint(answer.title, "bold", colour=colour) + (printable(f" in {environment}") if environment else "")

@@ -42,7 +42,7 @@ def _lines(finding: Finding, colour: bool) -> Iterator[str]:
 
 def _excerpt(location: Location) -> tuple[str, int]:
     """The line, or the part of a long one around the column, and where the column is in that."""
-    line, column = location.text.replace("\t", " "), location.column - 1
+    line, column = location.text.replace("\t", " "), location.column + location.shift - 1
     start = max(0, column - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
     lead = "..." if start else ""
     tail = "..." if len(line) > start + _EXCERPT_WIDTH else ""

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kgen.cluster import Refused
+from kgen.credentials.masking import masked
 from kgen.diffing.changes import Level
 from kgen.diffing.live import Live
 from kgen.diffing.ownership import Applier
 from kgen.diffing.pairs import Pair
+from kgen.diffing.shown import only_in_cluster
 from kgen.findings import KgenError
 from kgen.objects import entries, text
 from kgen.words import listing
@@ -46,7 +48,9 @@ def _dry_run(pair: Pair, live: Live, namespaces: set[str]) -> None:
         if text(refused.body, "details", "kind") == "namespaces" and identity.namespace in namespaces:
             pair.say(Level.INFORMS, "not checked by the server, as this sync has yet to create its namespace")
         else:
-            pair.say(Level.BLOCKS, f"the server refuses it: {_reason(pair, refused)}")
+            # The server quotes the stored object too, which with --base is no side of the pair.
+            reason = masked(_reason(pair, refused), only_in_cluster(stored or {}, obj.body))
+            pair.say(Level.BLOCKS, f"the server refuses it: {reason}")
 
 
 def _reason(pair: Pair, refused: Refused) -> str:
