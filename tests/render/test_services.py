@@ -13,7 +13,7 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
 def service(keys):
-    return f"{PLATFORMS}inferenceServices: {{s: {{predictor: {{image: 'i:1', {keys}}}}}}}\n"
+    return f"{PLATFORMS}inferenceServices: {{s: {{predictor: {{image: 'im:1', {keys}}}}}}}\n"
 
 
 def predictor(project, keys, more=""):
@@ -30,7 +30,9 @@ def predictor(project, keys, more=""):
     ],
 )
 def test_the_mode_is_spelt_as_the_version_wants(project, version, mode, spelt):
-    objects = rendered(project, service("") + f"cluster: {{kserve: {{version: {version}, mode: {mode}}}}}")
+    objects = rendered(
+        project, service("nodeSelector: {pool: a}") + f"cluster: {{kserve: {{version: {version}, mode: {mode}}}}}"
+    )
     assert objects["InferenceService/s"]["metadata"]["annotations"]["serving.kserve.io/deploymentMode"] == spelt
     assert ("ConfigMap/config-features" in objects) == (mode == "knative")
 
@@ -107,7 +109,7 @@ def test_scaling_and_probes(project):
 
 
 def test_scaling_on_cpu_under_knative_leaves_other_components_on_their_own_autoscaler(project):
-    text = "inferenceServices: {s: {predictor: {image: 'i:1', scale: {metric: cpu}}, transformer: {image: 't:1'}}}"
+    text = "inferenceServices: {s: {predictor: {image: 'im:1', scale: {metric: cpu}}, transformer: {image: 'tr:1'}}}"
     body = rendered(project, text)["InferenceService/s"]
     assert body["metadata"]["annotations"]["autoscaling.knative.dev/class"] == "hpa.autoscaling.knative.dev"
     assert body["spec"]["transformer"]["annotations"] == {
@@ -133,7 +135,7 @@ def test_an_image_is_a_key_or_a_reference_and_a_bare_word_is_doubted(project):
 
 
 def test_a_queue_leads_to_its_local_queue_when_neither_has_a_namespace(project):
-    text = "queues: {q: {localQueues: {local: {}}}}\ninferenceServices: {s: {predictor: {image: 'i:1', queue: q}}}"
+    text = "queues: {q: {localQueues: {local: {}}}}\ninferenceServices: {s: {predictor: {image: 'im:1', queue: q}}}"
     labels = rendered(project, text)["InferenceService/s"]["spec"]["predictor"]["labels"]
     assert labels == {"kueue.x-k8s.io/queue-name": "local"}
 

@@ -61,7 +61,7 @@ securityContext fsGroupChangePolicy = Always -> knative/refused-field
 {SIDE} readinessProbe httpGet path = / -> knative/invalid-probe
 {MAIN} volumeMounts 2 = ~ -> knative/unmounted-volume
 {MAIN} volumeMounts 1 readOnly = ~ -> knative/invalid-volume
-{MAIN} volumeMounts 2 mountPath = /models/ -> knative/invalid-volume
+{MAIN} volumeMounts 2 mountPath = /models/ -> kubernetes/duplicate
 {MAIN} volumeMounts 2 mountPath = /dev/ -> knative/reserved
 {MAIN} volumeMounts 2 mountPropagation = Bidirectional -> knative/refused-field
 {INIT} volumeMounts 0 name = keys -> knative/invalid-volume
@@ -247,6 +247,24 @@ def test_secure_defaults_allow_a_seccomp_profile():
     assert problems(body, config_map({"secure-pod-defaults": "AllowRootBounded"})) == []
     emptied = changed(body, "spec predictor securityContext sysctls = []")
     assert problems(emptied, config_map({"secure-pod-defaults": "enabled"})) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "flag", "expected"),
+    [
+        ("", "enabled", ""),
+        ("", "AllowRootBounded", ""),
+        ("", "disabled", "kubernetes/invalid-value"),
+        ("spec predictor sklearn securityContext seccompProfile type = ~", "enabled", ""),
+        ("spec predictor sklearn securityContext seccompProfile type = Other", "enabled", "kubernetes/invalid-value"),
+        ("spec predictor securityContext seccompProfile type = Unconfined", "enabled", "kubernetes/invalid-value"),
+        ("metadata annotations serving.kserve.io/deploymentMode = Standard", "enabled", "kubernetes/invalid-value"),
+    ],
+)
+def test_secure_defaults_give_a_containers_seccomp_profile_its_type(changes, flag, expected):
+    body = seeds.service({"sklearn": {"securityContext": {"seccompProfile": {"type": ""}}}})
+    assert verdict(problems(changed(body, changes), config_map({"secure-pod-defaults": flag}))) == expected
+    assert [(each.severity, each.code) for each in problems(body)] == [("note", "knative/flags-not-checked")]
 
 
 def test_a_claim_that_is_too_new_is_one_finding():

@@ -37,7 +37,7 @@ def mount(path, name="data", holder=M):
     {M} storage key = minio -> ok
     {M} storage path = iris; {M} storageUri = ~ -> ok
     {mount("/mnt/models")} -> kserve/invalid-storage
-    {mount("/mnt/models/")} -> warning kserve/invalid-storage
+    {mount("/mnt/models/")} -> kserve/invalid-storage
     {mount("/mnt/models/cache")} -> ok
     {mount("/mnt")} -> ok
     {mount("/mnt/models")}; {M} storageUri = ~ -> ok

@@ -70,4 +70,4 @@ def test_diff_names_the_deployment_to_replace(project, mode, action):
     [change] = json.loads(project.run("diff", "--base", "HEAD", "--format", "json").stdout)["changes"]
     commands = [text.split("`")[1] for text in change["impact"] if "kubectl" in text]
     assert change["action"] == action
-    assert commands == (["kubectl delete deployment web-transformer -n ml"] if action == "replace" else [])
+    assert commands == (["kubectl delete deployment.apps web-transformer -n ml"] if action == "replace" else [])

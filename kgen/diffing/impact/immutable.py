@@ -8,13 +8,13 @@ from typing import NamedTuple
 from kgen import names
 from kgen.diffing.changes import Level
 from kgen.diffing.compare import Field
-from kgen.diffing.pairs import Pair
+from kgen.diffing.pairs import Pair, delete_command
 from kgen.diffing.spellings import KUEUE
 from kgen.diffing.versions import EXPERIMENT, VERSION
-from kgen.objects import Json, Object, dig, entries, text
+from kgen.objects import Identity, Json, Object, dig, entries, text
 from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODES, ComponentPod, component_pods, mode_of
 from kgen.pods.runtimes import Runtimes
-from kgen.versions import SYSTEMS, Version
+from kgen.versions import Version
 from kgen.words import listing
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -64,7 +64,7 @@ _FROZEN = {
 }
 
 
-def explain_replacement(pair: Pair, default_mode: str, kueue: Version = SYSTEMS["kueue"].newest) -> None:
+def explain_replacement(pair: Pair, default_mode: str, kueue: Version) -> None:
     rule = _FROZEN.get(pair.kind)
     if not (rule and pair.before and pair.after):
         return
@@ -78,17 +78,11 @@ def explain_replacement(pair: Pair, default_mode: str, kueue: Version = SYSTEMS[
         return
     if frozen := [field.path for field in pair.fields if _under(field, rule.paths) and not _under(field, rule.but)]:
         pair.replaced = True
-        group, kind, namespace, name = pair.identity
-        command = _delete(f"{kind.lower()}.{group}".rstrip("."), name, namespace)
-        steps = "; ".join(filter(None, (rule.first, f"run `{command}`", "sync again")))
-        what = "the mode" if group == GROUP else listing(frozen)
+        steps = "; ".join(filter(None, (rule.first, f"run `{delete_command(pair.identity)}`", "sync again")))
+        what = "the mode" if pair.kind[0] == GROUP else listing(frozen)
         pair.say(
             Level.BLOCKS, f"{what} is immutable, so the sync fails until the object is replaced. To replace it: {steps}"
         )
-
-
-def _delete(resource: str, name: str, namespace: str) -> str:
-    return f"kubectl delete {resource} {name}" + (f" -n {namespace}" if namespace else "")
 
 
 def _kept_mode(before: Json, after: Object, default: str) -> str | None:
@@ -106,7 +100,7 @@ def _explain_requeueing(pair: Pair, before: Object, after: Object, kueue: Versio
         if not frozen:
             continue
         refusal = f"Kueue refuses this change to the {listing(frozen)} of {pod.what}'s Deployment"
-        command = _delete("deployment", name, pair.identity.namespace)
+        command = delete_command(Identity("apps", "Deployment", pair.identity.namespace, name))
         if _is_unready(before, pod.component) and not any(frozen.values()):
             pair.say(Level.INFORMS, f"{refusal} if any replica is ready. In that case, run `{command}` after the sync")
         else:

@@ -33,7 +33,6 @@ def volumes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 @for_pods_having("volumeMounts", only=on_knative)
 def mounts(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
-        taken: dict[str, str] = {}
         for index, mount in entries(container.fields, "volumeMounts") if "volumeMounts" in container.fields else ():
             path, written = (*container.path, "volumeMounts", index), text(mount, "mountPath")
             target = normpath(f"/{written.lstrip('/')}")
@@ -44,8 +43,6 @@ def mounts(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             elif written and target in ("/", "/dev", "/dev/log"):
                 message = f"Knative refuses a mount at {target}"
                 yield error("knative/reserved", pod.at(*path, "mountPath"), message, "mount it elsewhere")
-            elif written and taken.setdefault(target, written) != written:
-                yield _invalid(pod, (*path, "mountPath"), f"two volumes are mounted at {target}", "move or remove one")
             if mount.get("mountPropagation") not in (None, "None", "HostToContainer"):
                 yield refused(pod, (*path, "mountPropagation"), f"the propagation {shown(mount['mountPropagation'])}")
             if mount.get("readOnly") is not True:

@@ -94,7 +94,7 @@ def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
 
 @for_pods_having("volumeMounts", only=is_component)
 def volume_for_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
-    """KServe adds its mount unless the container has one of that volume. Kubernetes compares paths as spelt."""
+    """KServe adds its mount unless the container has one of that volume."""
     if pod.uri is None or pod.mode == MODEL_MESH:
         return
     scheme = pod.uri.partition("://")[0]
@@ -105,8 +105,8 @@ def volume_for_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         mounts = list(entries(container, "volumeMounts"))
         is_served = container.get("name") in (MAIN_CONTAINER, TRANSFORMER_CONTAINER, WORKER_CONTAINER)
         for index, mount in mounts if is_served and all(each.get("name") != volume for _, each in mounts) else ():
-            if normpath(written := text(mount, "mountPath")) in (target, _MODELS):
-                message = f"KServe needs {normpath(written)} for the model, and {text(mount, 'name')} is mounted there"
+            if (written := normpath(text(mount, "mountPath"))) in (target, _MODELS):
+                message = f"KServe needs {written} for the model, and {text(mount, 'name')} is mounted there"
                 help = "mount it elsewhere; for a model that is on a claim, make the URI pvc://CLAIM/PATH"
                 place = pod.at(*path, "volumeMounts", index, "mountPath")
                 yield only_if(written == target, error("kserve/invalid-storage", place, message, help))
