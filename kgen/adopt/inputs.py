@@ -18,7 +18,7 @@ from kgen.source import files
 from kgen.source.kustomize.build import build
 from kgen.source.kustomize.folders import sort_out
 from kgen.source.kustomize.inputs import Kustomization
-from kgen.source.manifests import MANIFEST_SUFFIXES, is_empty_list, read_manifests
+from kgen.source.manifests import KUSTOMIZATIONS, MANIFEST_SUFFIXES, is_empty_list, read_manifests
 from kgen.source.targets import (
     CHART,
     STANDARD_INPUT,
@@ -78,14 +78,14 @@ def read_paths(paths: Sequence[str], output: Path, standard_input: bytes = b"") 
     manifests = ([file for file in group if not _is_script(file)] for group in groups.values())
     kustomizations, plain, unlisted = sort_out(manifests, files.read_bytes)
     found.problems += [note_unlisted(file, others, "imported") for file, others in unlisted.items()]
-    built, wanted = {each.file: each for each in kustomizations}, set(plain)
+    built, wanted = {each.folder: each for each in kustomizations}, set(plain)
     for path, group in groups.items():  # in order, since the later of two versions of an object counts
         if path == STANDARD_INPUT:
             _read_piped(found, standard_input)
         for file in group:
             if file in wanted or _is_script(file):
                 _read_file(found, file, named=file in named)
-            elif kustomization := built.pop(Path(os.path.realpath(file)), None):
+            elif file.name in KUSTOMIZATIONS and (kustomization := built.pop(file.parent.resolve(), None)):
                 found.files.update(kustomization.files)
                 found.add(*(([], [_not_built(kustomization)]) if kustomization.obstacles else build(kustomization)))
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from enum import StrEnum
 from itertools import chain
 from typing import Annotated
@@ -53,10 +54,16 @@ def check(
     if targets.named or any(targets.found) or targets.standard_input:
         piped = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if targets.standard_input else None
         plain = [check_manifests(*group, validation=validation) for group in read_plain(targets, piped)]
-        findings = list(dict.fromkeys(chain(findings, *plain)))
+        findings = _distinct(findings, chain(*plain))
     write(_formatted(findings, format))
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(int(any(finding.severity in failing for finding in findings)))
+
+
+def _distinct(findings: list[Finding], plain: Iterable[Finding]) -> list[Finding]:
+    """Overlays share their base's findings, and each would say again which kinds have no schema."""
+    once = {each.message if each.code == "schema/not-checked" else each: each for each in plain}
+    return list(dict.fromkeys([*findings, *once.values()]))
 
 
 def _formatted(findings: list[Finding], format: Format) -> str:

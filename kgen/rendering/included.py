@@ -61,8 +61,8 @@ def _include_built(ctx: Context, files: list[Path], at: KeyPath, seen: set[Path]
     if not built and not plain:
         message = f"{display(next(iter(unlisted)))} is a Component, which builds nothing by itself"
         ctx.problems.append(warning("input/not-an-object", at, message, "name a kustomization that uses it"))
-    for kustomization in (each for each in built if each.file not in seen):
-        seen.add(kustomization.file)
+    for kustomization in (each for each in built if each.folder not in seen):
+        seen.add(kustomization.folder)
         folder = display(kustomization.folder)
         for place, obstacle in kustomization.obstacles:
             message = f"the build of {folder} {obstacle}, so the output would not depend on committed files alone"

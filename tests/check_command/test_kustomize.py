@@ -71,7 +71,8 @@ def faults(project, *paths):
 def without_marks(objects):
     for obj in objects:
         obj["metadata"].pop("labels", None)
-        obj["metadata"]["annotations"].pop("argocd.argoproj.io/sync-wave", None)
+        annotations = obj["metadata"]["annotations"].items()
+        obj["metadata"]["annotations"] = {key: value for key, value in annotations if not key.startswith("argocd.")}
     return sorted(objects, key=lambda obj: obj["kind"])
 
 
@@ -130,6 +131,7 @@ INLINE = "resources: [../base]\npatches:\n  - target: {kind: Deployment}\n    pa
         ("prod/kustomization.yaml", "resources:\n  - ../base\n  - absent.yaml", 3),
         ("prod/kustomization.yaml", "resources:\n  - ../base\n  - ../prod", 3),
         ("prod/kustomization.yaml", "resources:\n  - ../base\n  - data", 3),
+        ("prod/kustomization.yaml", "resources: [old.yaml]\nresources: [../base]", 2),
         ("prod/kustomization.yaml", "resources:\n\t- ../base", 2),
         ("base/web.yaml", DEPLOYMENT.replace("    spec:", "\tspec:"), 8),
         ("base/web.yaml", DEPLOYMENT.replace("value: on", "value: \u201con\u201d"), 10),
@@ -205,6 +207,19 @@ def test_symlinks_are_followed(project):
     (project.root / "app/base").rename(project.root / "elsewhere")
     (project.root / "app/base").symlink_to("../elsewhere")
     assert sorted(obj.kind for obj in build(project, ENVIRONMENT).objects) == ["ConfigMap", "Deployment"]
+
+
+def test_folders_that_share_a_linked_kustomization_are_each_built(project):
+    project.write("app/twin/web.yaml", DEPLOYMENT.replace("name: web}", "name: Twin}"))
+    (project.root / "app/twin/kustomization.yaml").symlink_to("../base/kustomization.yaml")
+    assert [each["file"] for each in faults(project, "app")] == ["app/twin/web.yaml"]
+
+
+@pytest.mark.parametrize(("end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-16"), ("\r\n", "utf-8-sig")])
+def test_no_document_is_lost_however_the_file_was_saved(project, end, encoding):
+    text = "---\n".join(f"apiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: {name}}}\n" for name in "ab")
+    project.write("app/base/web.yaml", text.replace("\n", end).encode(encoding))
+    assert [obj.name for obj in build(project, "manifests: [../../app/base]").objects] == ["a", "b"]
 
 
 def test_the_users_own_build_metadata_is_kept(project):

@@ -30,19 +30,19 @@ def sort_out(groups: Iterable[list[Path]], read: Read, at: At | None = None) -> 
         for file in sorted((file for file in files if file.name in KUSTOMIZATIONS), key=lambda file: len(file.parts)):
             if outermost.keys().isdisjoint(file.parents) and not _is_output(file) and not load(file).is_an_object:
                 outermost[file.parent] = file
-                found[load(file).file] = load(file)
+                found[load(file).folder] = load(file)
         for file in files:
             owner = next(filter(None, map(outermost.get, file.parents)), None) if outermost else None
             owners[file] = owners.get(file, owner) and owner
     if not found:
         return Sorted([], list(owners), {})
-    parts = {file for each in found.values() for file in each.files if file != each.file}
-    parts -= {each.file for each in found.values() if each.problems}  # a cycle would hide all of its folders
-    built = [each for file, each in found.items() if file not in parts and not each.is_component]
-    used = {file for each in built for file in (each.file, *each.files)}
+    # One that is broken hides nothing: in a cycle, each folder is a part of another.
+    parts = {part for folder, each in found.items() if not each.problems for part in each.folders if part != folder}
+    built = [each for folder, each in found.items() if folder not in parts and not each.is_component]
+    used = {file for each in built for file in each.files}
     result = Sorted(built, [], {})
     for file, owner in owners.items():
-        if Path(os.path.realpath(file)) not in used:
+        if Path(os.path.realpath(file)) not in used and not (file == owner and load(file).problems):
             (result.unlisted.setdefault(owner, []) if owner else result.plain).append(file)
     return result
 

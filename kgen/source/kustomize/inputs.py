@@ -36,8 +36,8 @@ class Kustomization:
 
     def __init__(self, file: Path, read: Read, at: At | None) -> None:
         self.name = display(file)
-        self.file = Path(os.path.realpath(file))
         self.folder = Path(os.path.realpath(file.parent))
+        self.folders: dict[Path, bool] = {}  # its own and its bases', and whether each has been walked to its end
         self.files: dict[Path, bytes] = {}
         self.links: dict[Path, Path] = {}  # the symlinks on the way to them
         self.written: list[Path] = []  # those of the files that hold objects or patches
@@ -47,9 +47,9 @@ class Kustomization:
         self.problems: list[Problem] = []
         self._read = read
         self._documents: dict[Path, tuple[list[Document], list[Problem]]] = {}
-        self._entered: dict[Path, bool] = {}  # each folder, and whether it has been left again
         self._enter(self.folder, at or Location(self.name), None)
-        own = self.parsed(self.file)[0] if self.file in self.files else []
+        real = Path(os.path.realpath(file))
+        own = self.parsed(real)[0] if real in self.files else []
         self.fields = mapping(own[0].data) if own else {}
 
     @property
@@ -78,23 +78,23 @@ class Kustomization:
 
     def _enter(self, folder: Path, at: At, plugins_of: Path | None) -> None:
         """With `plugins_of`, what the folder builds configures plugins, which run in that other folder."""
-        if folder in self._entered:
-            if not self._entered[folder]:
+        if folder in self.folders:
+            if not self.folders[folder]:
                 message = f"the kustomization of {display(folder)} takes in itself"
                 self.problems.append(error("input/kustomize-failed", at, message, "remove one link"))
             return
-        self._entered[folder] = False
+        self.folders[folder] = False
         present = [folder / name for name in KUSTOMIZATIONS if os.path.lexists(folder / name)]
         if not present:
             message, help = f"{display(folder)} has no kustomization.yaml", "add one, or list the folder's files"
             self.problems.append(error("input/kustomize-failed", at, message, help))
         for file in filter(None, [self._take(each, at) for each in present]):
             documents, problems = self.parsed(file)
-            self.problems += [] if documents else problems
+            self.problems += problems
             for document in documents[:1]:
                 self._walk(Place((), document), document.data, folder, plugins_of)
                 self.layers.append(document)
-        self._entered[folder] = True
+        self.folders[folder] = True
 
     def _walk(self, at: Place, fields: Any, folder: Path, plugins_of: Path | None = None) -> None:
         for written in sorted(mapping(fields), key=lambda key: key.lower() not in _RESOURCES):
@@ -117,18 +117,24 @@ class Kustomization:
                     self._follow(item.partition("=")[2] or item if key == "files" else item, place, folder)
 
     def _patch(self, name: str, at: Place, folder: Path) -> None:
-        if file := self._follow(name, at, folder):
-            self.written.append(file)
-        self.patches.append((at, file))
+        self.patches.append((at, self._yaml(name, at, folder)))
 
     def _resource(self, name: str, at: Place, folder: Path, plugins_of: Path | None) -> None:
         if not _REMOTE.match(name) and os.path.isdir(path := Path(os.path.normpath(folder / name))):
             self._enter(self._real(path), at, plugins_of)
-        elif file := self._follow(name, at, folder):
-            self.written.append(file)
-            if plugins_of:
-                for document in self.parsed(file)[0]:
-                    self._plugin(Place((), document), document.data, plugins_of)
+        elif (file := self._yaml(name, at, folder)) and plugins_of:
+            for document in self.parsed(file)[0]:
+                self._plugin(Place((), document), document.data, plugins_of)
+
+    def _yaml(self, name: str, at: Place, folder: Path) -> Path | None:
+        """Kustomize gets it as kgen's text. In UTF-16 or with bare CRs it would miss all but the first document."""
+        if file := self._follow(name, at, folder):
+            try:
+                self.files[file] = decode(self.files[file], display(file)).encode()
+                self.written.append(file)
+            except Invalid as invalid:
+                self.problems += invalid.problems
+        return file
 
     def _inline_plugins(self, content: str, at: Place, folder: Path) -> None:
         try:
