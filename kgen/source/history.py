@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from functools import cached_property
 
+from kgen.source import git
 from kgen.source.discovery import Environment
 from kgen.source.files import work_tree
 
@@ -35,12 +35,8 @@ class History:
     def _git(self, command: str, *arguments: str) -> list[str]:
         if not work_tree(self._folder):
             return []
-        import subprocess
-
-        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
-        words = ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", command, "-z", *arguments]
+        settings = ("-c", "log.showSignature=false", "-c", "log.follow=false")
         try:
-            done = subprocess.run(words, cwd=self._folder, env=offline, capture_output=True)
-        except FileNotFoundError:
+            return list(filter(None, git.ask(self._folder, *settings, command, "-z", *arguments)))
+        except git.Unanswered:
             return []
-        return [item for item in os.fsdecode(done.stdout).split("\0") if item]
