@@ -32,10 +32,6 @@ def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Pr
     return merge.problems
 
 
-def merges_by_name(items: list[Any]) -> bool:
-    return all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in items)
-
-
 def _key_by_name(field: str | int, old: Any, item: Any) -> str:
     """A mount or a port that leaves out its key may name the one item that it is meant for."""
     named = [each for _, each in entries(old) if each.get("name") == text(item, "name")]

@@ -106,7 +106,7 @@ def _take_origin(body: Json, scratch: Path) -> Path | None:
 def _failure(kustomization: Kustomization, stderr: str, scratch: Path) -> Problem:
     """Kustomize wraps the cause in a line for each folder on the way, and first tries each folder as a file."""
     said = re.split(r"^[Ee]rror: ", stderr, maxsplit=1, flags=re.MULTILINE)[-1]
-    said = re.split(r"recursed (?:accumulation of|merging from) path '[^']*': ", said)[-1]
+    said = re.split(r"recursed (?:accumulation of|merging from) path '[^']*': |must resolve to a file': ", said)[-1]
     for prefix in (f"../{_COPY}", str(scratch / _COPY), os.path.join(os.getcwd(), "")):
         said = said.replace(prefix, "")
     cause = " ".join(_QUOTED_INPUT.sub(" ...", said).split())

@@ -26,7 +26,7 @@ _PATCHES = ("patches", "patchesjson6902", "patchesstrategicmerge")
 _HELM = ("helmcharts", "helmchartinflationgenerator")
 _FILES = ("crds", "configurations", "path", "paths", "targetfilepath", "files", "envs", "env")
 _HOLDERS = ("openapi", "replacements", "configmapgenerator", "secretgenerator")
-_REMOTE = re.compile(r"(git::)?((ssh|https?|file)://|[a-z][a-z0-9-]*@|github\.com[/:])", re.IGNORECASE)
+_REMOTE = re.compile(r"(git::)?((ssh|https?|file)://|[a-z][a-z0-9-]*@[^/:]+[/:]|github\.com[/:])", re.IGNORECASE)
 _CHART, _PLUGIN = "inflates a Helm chart", "runs a plugin"
 _FLAGS = {_CHART: "--enable-helm", _PLUGIN: "--enable-alpha-plugins"}
 
