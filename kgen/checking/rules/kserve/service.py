@@ -83,6 +83,8 @@ def mode(obj: Object, scene: Scene) -> Iterator[Problem]:
 
 def _made_of_name(pod: ComponentPod) -> Iterator[tuple[str, str]]:
     """As shipped, KServe joins a name and its namespace with a dash, and Knative with a dot, which ends the label."""
+    if "name" not in pod.fields and len(pod.owner.name) + len(pod.namespace) <= 63 - len("isvc.-predictor-worker"):
+        return
     child = pod.child
     yield "name", child
     if pod.mode == "standard":
