@@ -27,7 +27,7 @@ class Identity(NamedTuple):
 class Object:
     """A Kubernetes object. A patch or a manifest can put anything in `body`: read it with `dig` and its kin."""
 
-    __slots__ = ("body", "comment", "external", "keep", "origins", "shared", "source")
+    __slots__ = ("body", "comment", "external", "origins", "shared", "source")
 
     def __init__(
         self,
@@ -36,7 +36,6 @@ class Object:
         *,
         source: Locator | None = None,
         shared: bool = False,
-        keep: bool = False,
         external: bool = False,
         comment: str = "",
     ) -> None:
@@ -44,7 +43,6 @@ class Object:
         self.origins = origins  # sparse: a path in `body` to the path that caused it; always has the key ()
         self.source = source  # the manifest that it was read from, if any
         self.shared = shared  # kgen owns only some of its keys
-        self.keep = keep or shared  # never pruned
         self.external = external  # someone else's: checked against, and not written
         self.comment = comment
 

@@ -86,8 +86,10 @@ def install(program):
 def main():
     missing = [program for program in [*CONDA_FORGE, REGISTRY] if not locate(program)]
     if "kube-apiserver" in missing:
-        # Kubernetes supports a skew of only one minor version, so a new server brings its own client and scheduler.
-        missing += [program for program in ("kube-scheduler", "kubectl") if program not in missing]
+        # Kubernetes supports a skew of only one minor version, so a new server brings its own client and controllers.
+        missing += [
+            program for program in ("kube-scheduler", "kube-controller-manager", "kubectl") if program not in missing
+        ]
     for program in missing:
         print(f"Installing {program} into .tools/", flush=True)
         TOOLS.mkdir(exist_ok=True)

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 
 from kgen.cluster import connect
 from kgen.cluster.client import TIMEOUT
-from kgen.diffing.changes import FILE, Diff, Level
+from kgen.credentials.masking import masked
+from kgen.diffing.changes import FILE, Diff
 from kgen.diffing.committed import Committed, object_pairs
 from kgen.diffing.compare import Field
 from kgen.diffing.flags import committed_flags, flags_pair, released
 from kgen.diffing.git import Commit
 from kgen.diffing.impact.admission import explain_admission
-from kgen.diffing.impact.features import explain_features, explain_other_owner
+from kgen.diffing.impact.features import explain_features
 from kgen.diffing.impact.immutable import explain_replacement
+from kgen.diffing.impact.owners import explain_old_name, explain_owners
 from kgen.diffing.impact.queues import explain_queue
 from kgen.diffing.impact.removal import explain_removals
 from kgen.diffing.impact.rollout import explain_rollout
@@ -24,21 +26,14 @@ from kgen.diffing.impact.totals import totals
 from kgen.diffing.live import Live
 from kgen.diffing.pairs import Pair, leaving
 from kgen.diffing.shown import shown
-from kgen.diffing.stamps import deletes_its_objects
 from kgen.diffing.versions import VERSION, explain_successors, outranked
 from kgen.findings import Invalid, KgenError, error
 from kgen.model.config import Config
-from kgen.names import ENVIRONMENT_LABEL, environment_label
-from kgen.objects import Object, mapping, text
-from kgen.rendering.gitops.marks import prune_choice
+from kgen.names import environment_label
+from kgen.objects import Object
 
 if TYPE_CHECKING:
     from kgen.build import Build
-
-_OLD_OWNER_DELETES = (
-    "Flux deletes it with the Kustomization of the environment's old name, which lacks deletionPolicy: Orphan. "
-    "Render and sync under the old name first"
-)
 
 
 def diff(
@@ -79,7 +74,7 @@ def diff(
             wanted = {obj.identity: obj for obj in (*committed, *objects)}
             state = Live(cluster, config, environment_label(name), list(wanted.values()))
             synced = state.pairs(objects)
-            _explain_owners(synced, build, state)
+            explain_owners(synced, {obj.name for obj in build.controllers}, state)
             notes += outranked(synced)
             if base is None:
                 pairs = synced
@@ -112,7 +107,9 @@ def _result(
     changed, kept = ([pair for pair in pairs if pair.kept is stays] for stays in (False, True))
     sums = totals(changed, build.scene.config if build and build.scene else None)
     versions_last = sorted(shown(kept, build), key=lambda change: change.identity[:2] == VERSION)
-    return Diff(name, against, shown(changed, build), shown(drift, build), versions_last, sums, notes)
+    return Diff(
+        name, against, shown(changed, build), shown(drift, build), versions_last, sums, list(map(masked, notes))
+    )
 
 
 def _against_commit(
@@ -137,22 +134,8 @@ def _against_commit(
     if former:
         notes.append(f"this is {former.name}, renamed")
     for pair in pairs if has_new_apps and old.orphans is False else ():
-        if pair.before and not pair.after_is_partial and prune_choice(pair.before, "flux") is not False:
-            pair.say(Level.BREAKS, _OLD_OWNER_DELETES)
+        explain_old_name(pair)
     return pairs + old.file_pairs(files), objects
-
-
-def _explain_owners(pairs: list[Pair], build: Build, live: Live) -> None:
-    """What follows from the app that applied an object last."""
-    ours = {obj.name for obj in build.controllers}
-    for pair in pairs:
-        if pair.after_is_partial:
-            explain_other_owner(pair, live.tool, ours)
-        elif pair.before and pair.fields and live.tool == "flux" and prune_choice(pair.before, "flux") is not False:
-            owner = Object(live.stamps.kustomization(pair.before), {})
-            is_renamed = owner.name not in ours and text(owner.body, "metadata", "labels", ENVIRONMENT_LABEL)
-            if is_renamed and deletes_its_objects(mapping(owner.body, "spec")):
-                pair.say(Level.BREAKS, _OLD_OWNER_DELETES)
 
 
 def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[Pair]) -> list[Pair]:

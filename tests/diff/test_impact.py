@@ -199,7 +199,7 @@ def test_the_server_is_asked_only_with_the_rights_and_stores_nothing(live, monke
     live.project.write(
         "environments/demo/c.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, nonsense: 1}"
     )
-    live.add("manifests: [s.yaml, c.yaml]")
+    live.add("manifests: [s.yaml, c.yaml]\nignore: [{code: secret/unencrypted, reason: a test}]")
     refused = live.project.run("diff", "--server")
     assert refused.exit_code == 2 and "patch and create" in refused.stderr
     before = live.changes()

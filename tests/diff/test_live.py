@@ -162,8 +162,8 @@ def test_empty_after_a_sync_then_an_edit_a_removed_field_a_deletion_and_a_replac
         "update ClusterQueue/main": {GPU_QUOTA: (8, 4), "spec.queueingStrategy": ("StrictFIFO", None)},
         SERVICE: {
             "metadata.labels.tier": ("gold", None),
-            "spec.predictor.model.env[B]": ({"name": "B", "value": "2"}, None),
-            "spec.transformer.containers[kserve-container].env[D]": ({"name": "D", "value": "4"}, None),
+            "spec.predictor.model.env[B]": ({"name": "B", "value": "(hidden)"}, None),
+            "spec.transformer.containers[kserve-container].env[D]": ({"name": "D", "value": "(hidden)"}, None),
         },
     }
 
@@ -171,13 +171,13 @@ def test_empty_after_a_sync_then_an_edit_a_removed_field_a_deletion_and_a_replac
 @pytest.mark.parametrize("style", STYLES)
 def test_built_in_kinds_are_quiet_until_they_change(live, style):
     file = live.project.write("environments/demo/more.yaml", MANIFESTS)
-    live.add("manifests: [more.yaml]")
+    live.add("manifests: [more.yaml]\nignore: [{code: secret/unencrypted, reason: a test}]")
     live.sync(style)
     assert live.changes() == {}
     file.write_text(MANIFESTS.replace(", {name: GONE, value: x}", "").replace("hunter2", "hunter3"))
     assert live.changes() == {
         "update Deployment/tool": {
-            "spec.template.spec.containers[main].env[GONE]": ({"name": "GONE", "value": "x"}, None)
+            "spec.template.spec.containers[main].env[GONE]": ({"name": "GONE", "value": "(hidden)"}, None)
         },
         "update Secret/tool": {"data.token": ("(hidden)", "(hidden, changed)")},
     }

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -21,11 +20,6 @@ inferenceServices:
     transformer: {platform: cpu, image: "tr:1"}
 """
 FLAGS = {f"kubernetes.podspec-{name}": "enabled" for name in ("affinity", "nodeselector", "tolerations")}
-CONFIG_MAP = {
-    "apiVersion": "v1",
-    "kind": "ConfigMap",
-    "metadata": {"name": "config-features", "namespace": "knative-serving"},
-}
 
 
 def test_predictor_and_transformer_are_placed_apart_and_knative_lets_them(project):
@@ -34,7 +28,6 @@ def test_predictor_and_transformer_are_placed_apart_and_knative_lets_them(projec
     assert [spec[name]["nodeSelector"] for name in ("predictor", "transformer")] == [{"pool": "gpu"}, {"pool": "cpu"}]
     assert ["tolerations" in spec[name] for name in ("predictor", "transformer")] == [True, False]
     assert objects["ConfigMap/config-features"]["data"] == FLAGS
-    assert "labels" not in objects["ConfigMap/config-features"]["metadata"]
 
 
 @pytest.mark.parametrize(
@@ -53,9 +46,8 @@ def test_predictor_and_transformer_are_placed_apart_and_knative_lets_them(projec
 def test_exactly_the_flags_of_the_patched_pod(project, keys, patch, flags):
     predictor = f"{{model: {{format: sklearn, uri: 'pvc://c/m'}}, {keys}}}"
     text = f"inferenceServices: {{s: {{predictor: {predictor}, patch: {{spec: {{predictor: {patch}}}}}}}}}"
-    assert list(rendered(project, text)["ConfigMap/config-features"]["data"]) == [
-        f"kubernetes.podspec-{f}" for f in flags
-    ]
+    found = rendered(project, text).get("ConfigMap/config-features", {"data": {}})
+    assert list(found["data"]) == [f"kubernetes.podspec-{f}" for f in flags]
 
 
 def test_an_included_runtime_brings_its_own_needs(project):
@@ -92,29 +84,4 @@ def test_the_component_adds_the_flags_to_upstreams_config_map(project):
     command = [programs.find("kustomize"), "build", "--load-restrictor=LoadRestrictionsNone"]
     data = yaml.safe_load(subprocess.run(command, capture_output=True, check=True).stdout)["data"]
     assert data.pop("_example")
-    assert data == FLAGS
-
-
-@pytest.mark.parametrize(
-    "install", [[], ["--server-side", "--field-manager=argocd-controller"]], ids=["kubectl", "argocd"]
-)
-@pytest.mark.parametrize("step_taken", [False, True])
-def test_the_printed_one_time_step_keeps_the_installed_keys(project, cluster, install, step_taken):
-    folder = project.env(PLACED)
-    printed = project.run("render").stdout
-    [file] = folder.glob("rendered/cluster/knative/configmap*")
-    commands = [line.strip() for line in printed.splitlines() if line.startswith("  kubectl")]
-    assert commands
-    assert all(command in file.read_text() for command in commands)
-    assert "kubectl" not in project.run("render").stdout
-
-    cluster.namespace("knative-serving")
-    cluster.kubectl("apply", *install, "-f", shared.path("upstream/knative-1.23/config/features.yaml"))
-    path = f"{Path(programs.find('kubectl')).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "KUBECONFIG": str(cluster.kubeconfig), "HOME": str(project.root)}
-    for command in commands if step_taken else ():
-        subprocess.run(["bash", "-o", "pipefail", "-c", command], env=env, check=True, capture_output=True)
-    cluster.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager=argocd-controller", "-f", file)
-    data = cluster.get(CONFIG_MAP)["data"]
-    assert bool(data.pop("_example", None)) == step_taken
     assert data == FLAGS

@@ -15,7 +15,7 @@ class Request(NamedTuple):
 class Web:
     """Answers each request with `respond(request)`: a status, headers and a body. `requests` lists those so far."""
 
-    def __init__(self, respond):
+    def __init__(self, respond, tls=None):
         self.respond = respond
         self.requests = []
         web = self
@@ -45,7 +45,9 @@ class Web:
 
         self.server = Server(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server.server_port}"
-        self.url = f"http://{self.host}"
+        self.url = f"{'https' if tls else 'http'}://{self.host}"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
 
     def stop(self):

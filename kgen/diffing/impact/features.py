@@ -3,37 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from kgen.diffing.changes import Level
-from kgen.diffing.compare import Field
+from kgen.diffing.impact.owners import KEEP_THEIR_KEYS
 from kgen.diffing.live import Live
 from kgen.diffing.ownership import Applier
 from kgen.diffing.pairs import Pair
-from kgen.diffing.stamps import TRACKING
 from kgen.model.cluster import Cluster
 from kgen.objects import Identity, Json, Object, dig, mapping, sequence, text
 from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
-from kgen.rendering.gitops.marks import FLUX_NAME
 from kgen.words import counted, listing
-
-_WAY_OUT = "To keep them, use cluster.knative.install: job, or external"
-
-
-def explain_other_owner(pair: Pair, tool: str | None, ours: Collection[str]) -> None:
-    """`pair` is a partial object in the cluster, and `ours` the names of the environment's own apps, if it has any."""
-    if not (pair.before and pair.after) or pair.after.external:
-        return
-    marks = {"argocd": ("annotations", TRACKING), "flux": ("labels", FLUX_NAME)}
-    for path in (path for key, path in marks.items() if tool in (key, None)):
-        mark = text(pair.before, "metadata", *path)
-        owner = mark.partition(":")[0].rpartition("_")[2]
-        # An app that applies client-side, as only Argo CD's can, leaves kgen's marks in place.
-        if owner and owner not in ours and ((ours and tool == "argocd") or not Applier(pair.before, True, tool).synced):
-            pair.fields.append(Field(("metadata", *path), mark, None))
-            message = f"the app {owner} also applies this object, so each sync erases the keys of the other"
-            pair.say(Level.BREAKS, f"{message}. {_WAY_OUT}")
 
 
 def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: Live | None) -> None:
@@ -45,7 +26,9 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
     stored = live.objects.get(pair.identity) if live else None
     if erased := sorted(key for key, value in changed.items() if value is None):
         if stored and live and not Applier(stored, True, live.tool).synced:
-            pair.say(Level.BREAKS, f"this sync would erase keys that kgen did not set: {listing(erased)}. {_WAY_OUT}")
+            pair.say(
+                Level.BREAKS, f"this sync would erase keys that kgen did not set: {listing(erased)}. {KEEP_THEIR_KEYS}"
+            )
         else:
             pair.say(Level.INFORMS, f"this sync erases {listing(erased)}")
     was, version = mapping(pair.before, *at), cluster.knative.version

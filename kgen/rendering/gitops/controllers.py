@@ -8,17 +8,23 @@ from collections import defaultdict
 from pathlib import Path
 
 from kgen import names
-from kgen.findings import Place, error, note
+from kgen.findings import Place, error, note, warning
 from kgen.model.gitops import GitOps
 from kgen.objects import File, Json, Object, compact, dig, mapping
 from kgen.rendering.context import Context
-from kgen.rendering.gitops.marks import COMPARE_OPTIONS, FLUX_NAME, overwritten_labels, owner_labels, prune_choice
+from kgen.rendering.gitops.marks import (
+    COMPARE_OPTIONS,
+    FLUX_NAME,
+    SYNC_OPTIONS,
+    options_of,
+    overwritten_labels,
+    owner_labels,
+    prune_choice,
+)
 from kgen.source.discovery import PARENTS, config_file
 from kgen.waves import Wave, wave_of
 
 _AT = ("gitops",)
-# Webhooks add defaults inside lists, which Argo CD would otherwise take for drift, and undo for ever.
-_ASK_THE_SERVER = {COMPARE_OPTIONS: "ServerSideDiff=true,IncludeMutationWebhook=true"}
 _IS_READY = "has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')"
 _HEALTH = [
     {"apiVersion": "serving.kserve.io/v1beta1", "kind": "InferenceService", "current": _IS_READY},
@@ -55,8 +61,32 @@ def render_argocd(ctx: Context, gitops: GitOps) -> None:
         "syncPolicy": {"automated": {"prune": gitops.prune, "selfHeal": True}, "syncOptions": options},
     }
     kind = ("argoproj.io/v1alpha1", "Application")
-    body = _object(ctx, gitops, *kind, _name(ctx, gitops), "argocd", spec, _ASK_THE_SERVER)
+    body = _object(ctx, gitops, *kind, _name(ctx, gitops), "argocd", spec, _comparison(ctx))
     ctx.files.append(File("gitops/application.yaml", (body,)))
+
+
+def _comparison(ctx: Context) -> Json:
+    """Webhooks add defaults inside lists, which Argo CD takes for drift unless it compares by a dry run.
+
+    But a dry run fails for an object that is to be replaced, and then Argo CD syncs nothing at all.
+    """
+    replaced = next((obj for obj in ctx.objects if "Replace=true" in options_of(obj.body)), None)
+    if not replaced:
+        return {COMPARE_OPTIONS: "ServerSideDiff=true,IncludeMutationWebhook=true"}
+    if defaulted := next((obj for obj in ctx.objects if _gets_defaults_in_a_list(obj)), None):
+        message = (
+            f"with Replace=true here, Argo CD cannot compare by a dry run, "
+            f"so it may take a webhook's defaults in {defaulted.identity} for drift, and never be Synced"
+        )
+        help = f"make {replaced.identity} a hook, or give it a new name when it changes"
+        at = replaced.at("metadata", "annotations", SYNC_OPTIONS)
+        ctx.problems.append(warning("gitops/never-synced", at, message, help))
+    return {}
+
+
+def _gets_defaults_in_a_list(obj: Object) -> bool:
+    parts = mapping(obj.body, "spec").values() if obj.kind == "InferenceService" else ()
+    return wave_of(obj.identity) is Wave.EXPERIMENTS or any(dig(part, "containers") for part in parts)
 
 
 def render_flux(ctx: Context, gitops: GitOps) -> None:
@@ -150,7 +180,7 @@ def _cluster_path(ctx: Context, gitops: GitOps) -> str:
     elif folder != own and top and os.path.realpath(named := top / f"./{folder}") != str(real) and config_file(named):
         message = f"{folder} is another environment's folder, so {environment.name} would sync that one's objects"
     if message:
-        help = f"remove path (null removes an inherited one), or write {own}"
+        help = f"remove path, or write {own}"
         ctx.problems.append(error("input/invalid-value", (*_AT, "path"), message, help))
     return path
 
