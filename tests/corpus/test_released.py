@@ -73,6 +73,8 @@ def options(project, command, words):
 
 
 def keys(value, path):
+    if path.endswith(("fields[].from", "fields[].to")):  # any value at all
+        return {path}
     if isinstance(value, list):
         return {f"{path}[]", *(key for item in value for key in keys(item, f"{path}[]"))}
     if isinstance(value, dict):
@@ -83,7 +85,7 @@ def keys(value, path):
 def json_keys(project):
     commit(project, RELEASES[0])
     file = project.root / "environments/prod/kgen.yaml"
-    file.write_text(file.read_text().replace("a100: {gpu: 12}", "a100: {gpu: 11}"))
+    file.write_text(file.read_text().replace("a100: {gpu: 12}", "a100: {gpu: 11}").replace("max: 400", "max: 500"))
     for command in ("check --format json", "diff prod --base HEAD --format json", "fit prod --format json", "matrix"):
         yield from keys(json.loads(project.run(*command.split()).stdout), f"json {command.split()[0]} ")
 

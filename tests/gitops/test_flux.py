@@ -104,11 +104,10 @@ def test_a_cluster_takes_this_release_after_the_first(repository, cluster):
     # That release's `prod` is for Argo CD. These are the Kustomizations that it would have had.
     gitops = repository.folder / "rendered/gitops"
     (gitops / "application.yaml").unlink()
-    template, previous = (gitops / "../../../locked/rendered/gitops/flux-namespaces.yaml").read_text(), ""
+    template, previous = (gitops / "../../../locked/rendered/gitops/flux-knative.yaml").read_text(), ""
+    template = template.replace("locked", "prod").partition("  dependsOn")[0]
     for folder in yaml.safe_load((gitops / "../cluster/kustomization.yaml").read_text())["resources"]:
-        (gitops / f"flux-{folder}.yaml").write_text(
-            template.replace("locked", "prod").replace("namespaces", folder) + previous
-        )
+        (gitops / f"flux-{folder}.yaml").write_text(template.replace("knative", folder) + previous)
         previous = f"  dependsOn: [{{name: prod-{folder}}}]\n"
     repository.replace("tool: argocd", "tool: flux")
     install_knative(cluster)
@@ -116,7 +115,7 @@ def test_a_cluster_takes_this_release_after_the_first(repository, cluster):
     searches = [each["metadata"]["uid"] for each in everything(cluster, EXPERIMENTS)]
 
     repository.rename("early")
-    assert "Render and sync under the old name first" in impact(repository.diff(), "InferenceService/")
+    assert "Render and sync under the old name first" in impact(repository.diff(), "InferenceService/churn")
     repository.rename("prod")
 
     repository.replace("def load(", "def load(unused=1", "../digits.py")
