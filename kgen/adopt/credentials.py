@@ -45,7 +45,7 @@ def leave_out_of_pipelines(draft: Draft) -> None:
     for held in held_in({"pipelines": draft.data.get("pipelines")}):
         dig(draft.data, *held.path[:-1])[held.path[-1]] = _with_gaps(held)
     for path, content in draft.files.items():
-        for held in (each for each in held_in(content) if each.spans):
+        for held in (each for each in held_in([content]) if each.spans):
             draft.files[path] = _with_gaps(held)
             help = f"replace {LEFT_OUT} there: read it from os.environ, and give the step that variable under `secrets`"
             draft.problems.append(_left_out(Location(""), f"a credential was not copied to {path}", help))

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from kgen.credentials.words import NOUNS, WRAPPERS, is_credential, is_literal, is_random
+from kgen.credentials.words import NOUNS, WRAPPERS, is_credential, is_literal, is_random, may_assign_one
 
-# Patterns are compiled when they are first needed, which for most input is never.
-_HINT = rf"{NOUNS}|@|bearer|basic|curl|[a-z0-9_-]{{24}}|a[ks]ia"
+_HINT = re.compile(rf"{NOUNS}|@|bearer|basic|curl|[a-z0-9_-]{{24}}|a[ks]ia|slack")
+# The other patterns are compiled when they are first needed.
 _ADDRESS = r"://[^\s\"'<>`]+"
 _USER = r"://([^\s/?#\"<>`]*)@(?!sha\d+:)"
 # A password may have an unescaped / ? or #, as AWS's keys do. A port or a tag after the colon is none.
@@ -68,14 +68,10 @@ class Span(NamedTuple):
     in_address: bool = False
 
 
+@lru_cache(maxsize=1024)  # findings share their lines and their help
 def spans(text: str) -> tuple[Span, ...]:
     """Where the credentials are, in order. None overlaps another."""
-    return _spans(text) if len(text) > 5 else ()
-
-
-@lru_cache(maxsize=8192)  # every step repeats kgen's own programs
-def _spans(text: str) -> tuple[Span, ...]:
-    if "://" not in text and not re.search(_HINT, text.lower()):
+    if not _HINT.search(text.lower()):
         return ()
     found: list[Span] = []
     for span in sorted((*_in_addresses(text), *_literals(text)), key=lambda each: (each.start, not each.in_address)):
@@ -122,15 +118,15 @@ def _is_login(userinfo: str, *, is_web: bool) -> bool:
 
 
 def _literals(text: str) -> Iterator[Span]:
-    if len(text) >= 20:
+    if re.search(r"[\w-]{20}|PRIVATE KEY|slack", text):
         yield from (Span(*m.span(), "") for m in re.finditer(_SHAPES, text) if len(set(m[0][-16:])) > 4)
-    for match in re.finditer(_HEADER, text):
+    for match in re.finditer(_HEADER, text) if re.search("Bearer|Basic|(?i:authorization)", text) else ():
         if not re.fullmatch("[A-Z]?[a-z.]+|[A-Z_-]+", match[1]):  # as in "Bearer authentication"
             yield Span(*match.span(1), "")
     for match in re.finditer(_LOGIN, text) if "curl" in text else ():
         if is_literal(match[1]):
             yield Span(*match.span(1), "")
-    if re.search(NOUNS, text.lower()) and re.search("[=: ,]", text):
+    if re.search("[=: ,]", text) and may_assign_one(text):
         in_python = is_python(text)
         for pattern in _ASSIGNMENTS:
             yield from filter(None, (_assigned(match, in_python) for match in re.finditer(pattern, text)))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any, NamedTuple
 
 from kgen.credentials import LEFT_OUT
 from kgen.credentials.text import Span, spans
-from kgen.credentials.words import WRAPPERS, is_credential, may_name_one
+from kgen.credentials.words import WRAPPERS, is_credential
 
 Path = tuple[str | int, ...]
 
+_HOLDERS = (dict, list, tuple)
+_WRAPPERS = frozenset(WRAPPERS)
 # Maps whose keys are free, and whose values are names, labels or types.
 _OF_NAMES = frozenset({"inputs", "requires", "each", "labels", "matchLabels", "selector", "nodeSelector"})
 _OF_NO_VALUES = frozenset({"encryptedData", "sops", "openAPIV3Schema"})
@@ -39,7 +41,7 @@ def is_secret(body: Any) -> bool:
 
 def scalars(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
     """Every text and number in it."""
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, _HOLDERS):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from scalars(item, (*path, key))
     elif value is not None and not isinstance(value, bool):
@@ -61,9 +63,9 @@ def secret_values(body: dict[str, Any]) -> Iterator[tuple[Path, str]]:
 
 
 def held_in(value: Any) -> list[Held]:
-    """Every scalar that holds a credential. All of a Secret's values do."""
+    """Every scalar in a map or a list that holds a credential. All of a Secret's values do."""
     found: list[Held] = []
-    _search(value, [], "", found)
+    _search(value or (), (), "", found)
     if is_secret(value):
         found += (Held(path, text, (Span(0, len(text), ""),)) for path, text in secret_values(value) if text)
     return found
@@ -73,34 +75,38 @@ def credentials_in(value: Any) -> set[str]:
     return {held.of(span) for held in held_in(value) for span in held.spans}
 
 
-def _search(value: Any, path: list[str | int], name: str, found: list[Held]) -> None:
-    """`name` is what this value is given to. Most of a render's input passes through here, so it makes no tuples."""
-    if isinstance(value, dict):
-        keys_name = (not path or path[-1] not in _OF_NAMES) and "secretName" not in value  # beside which are its keys
-        for key, item in value.items():
-            if key in WRAPPERS:
-                own = str(value.get("name") or name or (path[-1] if path[-2:-1] == ["inputs"] else ""))
-            elif key in _OF_NO_VALUES:
-                continue
-            else:
-                own = key if keys_name and isinstance(key, str) else ""
-            path.append(key)
-            _search(item, path, own, found)
-            path.pop()
-    elif isinstance(value, list | tuple):
-        option = ""
-        for index, item in enumerate(value):
-            is_option = isinstance(item, str) and item.startswith("-")
-            path.append(index)
-            _search(item, path, "" if is_option else option, found)
-            path.pop()
-            option = item if is_option and "=" not in item and " " not in item else ""
-    elif value is not None and not isinstance(value, bool):
-        text = str(value)
-        inside = spans(text)
-        if inside and "\n" in text:
-            inside = tuple(span for span in inside if not re.fullmatch(_EXAMPLE, text[span.start : span.end]))
-        if name and may_name_one(name) and is_credential(name, text.strip()):
-            inside = (Span(0, len(text), name),)
-        if inside or LEFT_OUT in text:
-            found.append(Held(tuple(path), text, inside))
+def _search(holder: Any, path: Path, name: str, found: list[Held]) -> None:
+    """`name` is what the holder is given to. All of a render's input passes here, so a scalar costs one look-up."""
+    is_map, own = isinstance(holder, dict), ""
+    # What stands beside `secretName` names that Secret's keys.
+    keys_name = is_map and "secretName" not in holder and not (path and path[-1] in _OF_NAMES)
+    for key, item in holder.items() if is_map else enumerate(holder):
+        if key in _WRAPPERS:
+            own = str(holder.get("name") or name or (path[-1] if path[-2:-1] == ("inputs",) else ""))
+        elif is_map:
+            own = key if keys_name else ""
+        elif key:
+            own = _option(holder[key - 1], item)
+        if not isinstance(item, _HOLDERS):
+            if (inside := _judged(own, item)) is not None:
+                found.append(Held((*path, key), str(item), inside))
+        elif item and key not in _OF_NO_VALUES:
+            _search(item, (*path, key), own, found)
+
+
+def _option(before: Any, item: Any) -> str:
+    """The option that an item of a list is the value of."""
+    is_option = isinstance(before, str) and before.startswith("-") and "=" not in before and " " not in before
+    return before if is_option and not str(item).startswith("-") else ""
+
+
+@lru_cache(maxsize=8192, typed=True)  # names and values repeat, and every step has kgen's own programs
+def _judged(name: object, value: object) -> tuple[Span, ...] | None:
+    """None for a scalar with nothing to report."""
+    text = "" if value is None else str(value)
+    if is_credential(str(name), text.strip()):
+        return (Span(0, len(text), str(name)),)
+    found = spans(text)
+    if "\n" in text:
+        found = tuple(span for span in found if not re.fullmatch(_EXAMPLE, text[span.start : span.end]))
+    return found if found or LEFT_OUT in text else None

@@ -15,7 +15,7 @@ _NAME = rf"(.*?)({NOUNS})(?:_?\d+|_(?:value|base|b64|base64|prod|dev|staging|tes
 # What the words before the noun make of it.
 _MODELS_TOKEN = (
     r"(?:.*_)?(?:[be]o[sdt]|pad|unk|sep|cls|mask|stop|start|end|special|image|video|audio|first|last|next|page|per"
-    r"|max|min|num|placeholder|initializer|instance|class|think|prefix|suffix|fencing)_"
+    r"|max|min|num|placeholder|initializer|instance|class|think|prefix|suffix|fencing|mount_service_account|automount_service_account)_"
 )
 _SECRETS_NAME = r".*(?:pull|tls|ssl|certs?|certificate|ca|existing|k8s|kube|kubernetes|credentials?|creds|config)_?"
 _SHARED_SECRET = r".*(?:client|consumer|api|app|jwt|oauth|session|cookie|signing|shared|hmac)_?"
@@ -32,7 +32,7 @@ _REFERENCE = (
 _STAND_IN = rf"{_REFERENCE}|ENC\[\S*|(?:vault|ref\+\w+|secretref|op):\S*|(?i:placeholder|\*+|\.+|x{{3,}})|\s*"
 _SETTING = (
     r"(?i:true|false|yes|no|on|off|null|none|nil|empty|dummy|fake|unused|auto|default|enabled|disabled|required"
-    r"|optional|not[-_ ]?(?:needed|used|set)|your[-_ ].*|redacted|[01~|>-]|[|>][-+])"
+    r"|optional|not[-_ ]?(?:needed|used|set)|your[-_ ].*|redacted|str|bool|int|[01~|>-]|[|>][-+])"
 )
 _PLACE = r"[~.]*/[a-z_.-]+(?:/[\w.-]*)*|[\w./-]+\.(?:json|ya?ml|txt|pem|key|crt|p12|env)|[a-z][\w+.-]*://.*"
 
@@ -52,11 +52,12 @@ def is_literal(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether a machine drew it: no one writes so long a run of mixed letters and digits as a name."""
-    if len(value) < 16 or not re.fullmatch(r"[\w+/=%~.-]+", value, re.ASCII):
-        return False
-    return any(
-        len(re.findall(r"[0-9][A-Za-z]|[a-z][A-Z][^a-z]", run)) >= 2 for run in re.findall(r"[A-Za-z0-9]{12,}", value)
-    )
+    return bool(re.fullmatch(r"[\w+/=%~.-]{16,}", value, re.ASCII)) and _has_random_run(value)
+
+
+def _has_random_run(text: str) -> bool:
+    runs = re.findall(r"[A-Za-z0-9]{12,}", text) if len(text) >= 12 else ()
+    return any(len(re.findall(r"[0-9][A-Za-z]|[a-z][A-Z][^a-z]", run)) >= 2 for run in runs)
 
 
 def is_credential(name: str, value: str) -> bool:
@@ -68,8 +69,11 @@ def is_credential(name: str, value: str) -> bool:
     return noun == "password" or not re.fullmatch(r"[\d.]{1,7}[a-z]{0,2}|<?[\[|]\w+[\]|]>?", value)
 
 
-def may_name_one(name: str) -> bool:
-    return bool(_noun(name))
+def may_assign_one(text: str) -> bool:
+    """Whether it has a name, and for a doubtful name a value, that `is_credential` could take."""
+    words = set(re.findall(r"[\w.-]+", text))
+    nouns = set(map(_noun, words))
+    return bool(nouns - {"", "doubtful"}) or ("doubtful" in nouns and any(map(_has_random_run, words)))
 
 
 @lru_cache(maxsize=4096)
