@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from kgen.credentials import HIDDEN
 from kgen.credentials.lines import shown_line
 from kgen.credentials.masking import masked
-from kgen.credentials.values import scalar_at
+from kgen.credentials.values import credentials_in, scalars, value_at
 
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
@@ -133,7 +133,7 @@ def resolve(problems: Iterable[Problem], default: Locator | None) -> list[Findin
 
 def _finding(problem: Problem, default: Locator | None) -> Finding:
     location = locate(problem.at, default)
-    known = _credentials_at(problem.at, location, default)
+    known = _credentials_at(problem, location, default)
     if problem.code.startswith("secret/"):  # it points at one, which a line's text alone may not give away
         location = location._replace(text="")
     message, help = (_shortened(masked(text, known)) for text in (problem.message, problem.help))
@@ -141,17 +141,18 @@ def _finding(problem: Problem, default: Locator | None) -> Finding:
     return Finding(problem.severity, problem.code, message, help, location.masked(), notes)
 
 
-def _credentials_at(at: At, location: Location, default: Locator | None) -> tuple[str, ...]:
-    """Those of the line, and the value as it was read: a message has 0123 as 83, and an alias as what it stands for."""
+def _credentials_at(problem: Problem, location: Location, default: Locator | None) -> set[str]:
+    """Those of the line, and those of the value as it was read: a message has 0123 as 83, and an alias as its value."""
     line = shown_line(location.text, location.line, location.column, location.content)
-    if isinstance(at, Location):
-        return line.hidden
-    path, source, _ = at if isinstance(at, Place) else Place(at)
-    if line.is_confidential and not {"data", "stringData"} & set(path):
-        return ()
-    if not line.is_confidential and not line.text.startswith(HIDDEN, line.column - 1):
-        return line.hidden
-    return (*line.hidden, scalar_at(getattr(source or default, "data", None), path))
+    if isinstance(problem.at, Location):
+        return set(line.hidden)
+    path, source, _ = problem.at if isinstance(problem.at, Place) else Place(problem.at)
+    value = value_at(getattr(source or default, "data", None), path)
+    known = set() if line.is_confidential else set(line.hidden)
+    if {"data", "stringData"} & set(path) if line.is_confidential else line.text.startswith(HIDDEN, line.column - 1):
+        return known | {text for _, text in scalars(value)}
+    # A CRD's rule, or kubeconform, may quote any part of what it refuses.
+    return known | credentials_in(value) if problem.code.startswith("schema/") else known
 
 
 def _shortened(text: str) -> str:

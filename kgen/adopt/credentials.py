@@ -16,19 +16,22 @@ from kgen.credentials.values import Held, held_in
 from kgen.findings import At, KeyPath, Location, Problem, warning
 from kgen.objects import Json, Object, dig, entries, sequence, text
 
+_Keys = dict[tuple[str, str], dict[tuple[str, str], str]]  # by Secret, then by a variable's name and value
 _READ_BY_KSERVE = "STORAGE_URI"  # its controller takes this variable's value from the object
 
 
-def leave_out_of_object(obj: Object, problems: list[Problem]) -> None:
-    if not (found := held_in(obj.body)):
-        return
+def leave_out_of_objects(objects: list[Object], problems: list[Problem]) -> None:
+    keys: _Keys = {}
+    for obj in objects:
+        if found := [held for held in held_in(obj.body) if held.spans]:
+            _leave_out(obj, found, _Secret(obj, keys, problems))
+
+
+def _leave_out(obj: Object, found: list[Held], secret: _Secret) -> None:
     obj.body = json.loads(json.dumps(obj.body))  # it shares its parts with the input, and aliases with one another
-    secret = _Secret(obj, problems)
     for held in found:
         holder, key = dig(obj.body, *held.path[:-1]), held.path[-1]
         is_variable = held.path[-3::2] == ("env", "value") and _is_container(held.path[:-3])
-        if not held.spans:
-            continue
         if is_variable and text(holder, "name") not in ("", _READ_BY_KSERVE) and "$(" not in held.text:
             del holder["value"]
             holder |= secret.variable(holder["name"], held.text, held.path, f"the value of {holder['name']}")
@@ -67,11 +70,11 @@ def _is_container(path: KeyPath) -> bool:
 class _Secret:
     """The Secret that an object's containers now read, and that the user must create."""
 
-    def __init__(self, obj: Object, problems: list[Problem]) -> None:
+    def __init__(self, obj: Object, keys: _Keys, problems: list[Problem]) -> None:
         self.name = names.as_dns_label(f"{obj.name[:50]}-credentials")
         self.containers: set[KeyPath] = set()  # those that got a new variable
         self._obj, self._problems = obj, problems
-        self._keys: dict[tuple[str, str], str] = {}  # by a variable's name and value
+        self._keys = keys.setdefault((obj.namespace, self.name), {})  # objects of two kinds may have one name
 
     def variable(self, name: str, value: str, path: KeyPath, what: str) -> Json:
         key = self._keys.setdefault((name, value), free_key(re.sub(r"[^\w.-]", "_", name), self._keys.values()))

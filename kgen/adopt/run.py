@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from kgen.adopt.cleaning import select
-from kgen.adopt.credentials import leave_out_of_object, leave_out_of_pipelines
+from kgen.adopt.credentials import leave_out_of_objects, leave_out_of_pipelines
 from kgen.adopt.draft import Draft, metadata_of
 from kgen.adopt.externals import refer_from_pods, refer_from_uris, report_externals
 from kgen.adopt.inputs import Input
@@ -71,8 +71,7 @@ def _draft(found: Input, folder: Path) -> Draft:
     objects, job = without_flags_job(select(found.objects, problems))
     for service in filter(is_service, objects):
         to_model_shape(service)
-    for obj in objects:
-        leave_out_of_object(obj, problems)
+    leave_out_of_objects(objects, problems)
     draft, nodes = Draft(objects, problems), Nodes(found.nodes)
     draft.data["cluster"] = {
         "context": found.context,

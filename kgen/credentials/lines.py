@@ -33,9 +33,11 @@ def shown_line(text: str, number: int, column: int, content: str) -> Line:
     after = "".join(f"\n{line}" for line in lines[number : number + _AROUND])
     found = [
         Span(max(span.start - len(before), 0), min(span.end - len(before), len(text)), "")
-        for span in spans(f"{before}{text}\n{after[1:]}")
+        for span in spans(f"{before}{text}{after}")
         if span.end > len(before) and span.start < len(before) + len(text)
     ]
+    if (anchor := re.search(r"&([\w-]+) +(\S.*)", text)) and f"*{anchor[1]}" in _aliases(content):
+        found = [*(span for span in found if span.end <= anchor.start(2)), Span(*anchor.span(2), "")]
     caret = next((span.start for span in found if span.start < column <= span.end), column - 1)
     caret += sum(len(HIDDEN) - (span.end - span.start) for span in found if span.end <= caret)
     return Line(spliced(text, found), caret + 1, tuple(text[span.start : span.end] for span in found), False)
@@ -48,6 +50,12 @@ def _documents(content: str) -> tuple[list[str], list[int], list[bool]]:
     starts = [0, *(index for index, line in enumerate(lines) if line.startswith("---") and line[3:4] in ("", " "))]
     texts = ("\n".join(lines[start:end]) for start, end in zip(starts, [*starts[1:], len(lines)], strict=True))
     return lines, starts, list(map(_is_confidential, texts))
+
+
+@lru_cache(maxsize=16)
+def _aliases(content: str) -> set[str]:
+    """Those that stand for a credential, which only the place of their use tells."""
+    return {content[span.start : span.end] for span in spans(content) if content[span.start] == "*"}
 
 
 def _is_confidential(document: str) -> bool:

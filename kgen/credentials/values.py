@@ -48,13 +48,11 @@ def scalars(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
         yield path, str(value)
 
 
-def scalar_at(value: Any, path: Path) -> str:
-    """As text; or nothing, where there is none."""
+def value_at(value: Any, path: Path) -> Any:
     try:
-        found = reduce(getitem, path, value)
+        return reduce(getitem, path, value)
     except (LookupError, TypeError):
-        return ""
-    return str(found) if isinstance(found, str | int | float) else ""
+        return None
 
 
 def secret_values(body: dict[str, Any]) -> Iterator[tuple[Path, str]]:
@@ -65,7 +63,7 @@ def secret_values(body: dict[str, Any]) -> Iterator[tuple[Path, str]]:
 def held_in(value: Any) -> list[Held]:
     """Every scalar in a map or a list that holds a credential. All of a Secret's values do."""
     found: list[Held] = []
-    _search(value or (), (), "", found)
+    _search(value if isinstance(value, _HOLDERS) else (), (), "", found)
     if is_secret(value):
         found += (Held(path, text, (Span(0, len(text), ""),)) for path, text in secret_values(value) if text)
     return found
@@ -84,7 +82,7 @@ def _search(holder: Any, path: Path, name: str, found: list[Held]) -> None:
         if key in _WRAPPERS:
             own = str(holder.get("name") or name or (path[-1] if path[-2:-1] == ("inputs",) else ""))
         elif is_map:
-            own = key if keys_name else ""
+            own = str(key) if keys_name else ""
         elif key:
             own = _option(holder[key - 1], item)
         if not isinstance(item, _HOLDERS):

@@ -6,6 +6,7 @@ import os
 import re
 from urllib.parse import quote, unquote
 
+from kgen.credentials.values import credentials_in
 from kgen.lock import Failure
 from kgen.lockfile.entries import Request
 from kgen.rendering.pipelines.packages.torch import CPU_INDEX
@@ -34,6 +35,7 @@ class Sources:
         filled = _VARIABLE.sub(self._value, text)
         for userinfo in _USERINFO.findall(filled):
             self._secrets.add(userinfo.rpartition(":")[2])
+        self._secrets |= credentials_in([filled])
         return filled
 
     def _value(self, match: re.Match[str]) -> str:

@@ -153,6 +153,7 @@ MISTAKEN_KEYS = [
     "env: {HF_TOKEN: *§}",
     "env: {HF_TOKEN: §, HF_TOKEN: §}",
     "env: {HF_TOKEN: §",
+    "x: &a §\n      env: {HF_TOKEN: *a}",
     "envs: {HF_TOKEN: §}",
     "args: --token §",
     f"model: https://me:§{'x' * 90}@example.com/a",

@@ -150,6 +150,17 @@ def test_a_mistake_in_a_manifest(project, text):
     run(project, "import", "environments/demo/a.yaml", "-o", "imported")
 
 
+def test_a_schema_that_quotes_what_it_refuses(project):
+    rule = {"rule": "false", "messageExpression": "'refused: ' + self.password"}
+    spec = {"type": "object", "properties": {"password": {"type": "string"}}, "x-kubernetes-validations": [rule]}
+    project.write("schemas/example.com/login_v1.json", json.dumps({"type": "object", "properties": {"spec": spec}}))
+    project.write("schemas/v1/secret_v1.json", json.dumps(STRICT_SECRET))
+    login = "apiVersion: example.com/v1\nkind: Login\nmetadata: {name: a}\nspec:\n  password: §\n"
+    project.write("a.yaml", plant(f"{login}---\n{planted.SECRET}data:\n  a: §\n  b: 0x1267\n"))
+    output = run(project, "check", "a.yaml")
+    assert "[schema/cel-rule]" in output and 'cannot be "(hidden)"' in output and "4711" not in output
+
+
 @pytest.mark.parametrize("keys", planted.MISTAKEN_KEYS)
 def test_a_mistake_in_kgen_yaml(project, keys):
     project.env(plant(f"namespace: a\ninferenceServices:\n  web:\n    predictor:\n      {keys}\n"))

@@ -102,6 +102,15 @@ def test_import_has_a_container_read_a_secret(project):
     assert codes(project) == []
 
 
+def test_objects_of_one_name_do_not_share_a_key(project):
+    pod = "{containers: [{name: a, image: 'a:1', env: [{name: HF_TOKEN, value: three}]}]}"
+    text = (
+        f"{SERVICE % 'hf://a/b'}---\n{{apiVersion: v1, kind: Pod, metadata: {{name: web, namespace: a}}, spec: {pod}}}"
+    )
+    project.run("import", "-", "-o", "environments/demo", input=text)
+    assert "key: HF_TOKEN-2" in (project.root / "environments/demo/manifests/pod.yaml").read_text()
+
+
 def test_any_other_gap_cannot_be_rendered(project):
     result = project.run("import", "-", "-o", "environments/demo", input=SERVICE % "https://example.com/m?sig=a&v=1")
     assert result.exit_code == 1 and "service account" in result.output
