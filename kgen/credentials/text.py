@@ -39,13 +39,18 @@ _VARIABLE = r"\b[Nn]ame\\?[\"']?: ?\\?[\"']?(?P<name>[\w.-]{1,100})\\?[\"']?"
 _VALUE = r"\\?[\"']?\b[Vv]alue\\?[\"']?: ?"
 # Each way to give a name a value. The value is in a lookahead, as it may itself hold the next name.
 _ASSIGNMENTS = (
+    # NAME=VALUE
     rf"{_NAMED}(?:[\"']\])?(?: = |=)(?!=)(?=(?:{_QUOTED}|(?P<word>[^\s\"';&]{{1,4096}})))",
+    # --name VALUE, in a command or in a list
     rf"{_OPTION}(?:\\?[\"']?(?:, *|[ \t]*\n[ \t]*- +)| +(?:\\\n *)?)(?=(?:{_QUOTED}|(?P<bare>(?!-){_ITEM}+)))",
+    # name: VALUE, in block style and then in brackets
     rf"(?m:^)[ \t#-]*[\"']?{_NAMED}[\"']?:[ \t]*(?:[ \t]|(?:[|>]-?)?\n[ \t]+(?![\w.\"'/-]+:\s|- ))"
     rf"(?=(?:{_QUOTED}|(?P<rest>[^\s\[{{#].*)))",
     rf"(?<=[{{,\"'\[]) ?{_NAMED}(?:\\?[\"']: ?|: )(?=(?:{_QUOTED}|(?P<bare>(?![\[{{]){_IN_BRACKETS})))",
+    # name: {value: VALUE}
     rf"{_NAMED}[\"']?:(?: ?\{{|[ \t]*\n(?:.*\n){{0,2}}?)[ \t\"']*(?:{'|'.join(WRAPPERS)})[\"']?: ?"
     rf"(?=(?:{_QUOTED}|(?P<bare>(?![\[{{]){_IN_BRACKETS})))",
+    # Kubernetes' variable: in brackets, in block style, and with its value first
     rf"{_VARIABLE},\s*{_VALUE}(?=(?:{_QUOTED}|(?P<bare>{_IN_BRACKETS})))",
     rf"{_VARIABLE}[ \t]*(?:#.*)?\n\s*{_VALUE}(?=(?:{_QUOTED}|(?P<rest>\S.*)))",
     rf"{_VALUE}(?:{_QUOTED}|(?P<bare>[^\s\"',}}][^\n,}}]{{0,4096}}))(?:,\s*|\n[ \t]*)[\"']?{_VARIABLE}",

@@ -15,8 +15,10 @@ _NAME = rf"(.*?)({NOUNS})(?:_?\d+|_(?:value|base|b64|base64|prod|dev|staging|tes
 # What the words before the noun make of it.
 _MODELS_TOKEN = (
     r"(?:.*_)?(?:[be]o[sdt]|pad|unk|sep|cls|mask|stop|start|end|special|image|video|audio|first|last|next|page|per"
-    r"|max|min|num|placeholder|initializer|instance|class|think|prefix|suffix|fencing|mount_service_account|automount_service_account)_"
+    r"|max|min|num|placeholder|initializer|instance|class|think|prefix|suffix"
+    r"|\w*mount_service_account)_"
 )
+_OTHER_PASS = r"(?:.*_)?(?:first|second|single|one|two|multi|forward|backward|low|high|band)_"
 _SECRETS_NAME = r".*(?:pull|tls|ssl|certs?|certificate|ca|existing|k8s|kube|kubernetes|credentials?|creds|config)_?"
 _SHARED_SECRET = r".*(?:client|consumer|api|app|jwt|oauth|session|cookie|signing|shared|hmac)_?"
 _PRIVATE_KEY = (
@@ -98,8 +100,5 @@ def _noun(name: str) -> str:
     if before[-1:] not in ("", "_") or (noun == "key" and re.fullmatch(_OPEN_KEY, before)):
         return ""  # bypass, monkey, compat
     if noun in ("pass", "pwd"):
-        is_a_round = re.fullmatch(
-            r"(?:.*_)?(?:first|second|single|one|two|multi|forward|backward|\w+ow|\w+gh)_", before
-        )
-        return "" if is_a_round else "token"
+        return "" if re.fullmatch(_OTHER_PASS, before) else "token"
     return "doubtful"

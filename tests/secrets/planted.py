@@ -5,6 +5,7 @@ from itertools import count
 
 STEM = "m4rk3r"
 
+# Its images are Docker Hub's, for which the tests have a stand-in.
 ENVIRONMENT = """
 apiVersion: kgen/v1
 extends: base.yaml
@@ -16,7 +17,7 @@ namespaces:
 gitops: {tool: argocd, repo: "https://deploy:§@git.example.com/ml.git"}
 cluster: {kserve: {mode: standard}, kfp: {store: kubernetes}}
 images:
-  web: {ref: "registry.example.com/web:1", arch: amd64, build: {context: .}}
+  web: {ref: "acme/web:1", arch: amd64, build: {context: .}}
 inferenceServices:
   signed:
     predictor:
@@ -40,7 +41,7 @@ inferenceServices:
         predictor:
           initContainers:
             - name: fetch
-              image: registry.example.com/fetch:1
+              image: acme/fetch:1
               env:
                 - name: S3_SECRET_KEY
                   value: §
@@ -57,7 +58,7 @@ experiments:
     search: {rate: {min: 0.01, max: 0.1}}
     trials: {max: 2}
     trial:
-      image: registry.example.com/t:1
+      image: acme/t:1
       command: [train, "--rate=${trialParameters.rate}", --token=§]
       env: {PASSWORD: §}
 manifests: [objects.yaml]
@@ -100,7 +101,7 @@ spec:
       restartPolicy: Never
       containers:
         - name: main
-          image: registry.example.com/load:1
+          image: acme/load:1
           args: [--token, §]
           env:
             - value: §
@@ -161,15 +162,16 @@ MISTAKEN_KEYS = [
     "image: https://me:§@registry.example.com/a",
     "image: me:§@registry.example.com/a",
 ]
+# And for a step. `kgen lock` may ask these, so HOST becomes a closed port on loopback.
 MISTAKEN_STEPS = [
-    "indexUrls: ['https://me:§@example.com/simple']",
-    "indexUrls: ['https://example.com/simple?token=§']",
-    "findLinks: ['htp://example.com/wheels?token=§']",
-    "packages: ['a @ git+https://me:§@example.com/a.git']",
-    "packages: ['a @@ https://example.com/a.whl?X-Amz-Signature=§']",
+    "indexUrls: ['https://me:§@HOST/simple']",
+    "indexUrls: ['https://HOST/simple?token=§']",
+    "findLinks: ['htp://HOST/wheels?token=§']",
+    "packages: ['a @ git+https://me:§@HOST/a.git']",
+    "packages: ['a @@ https://HOST/a.whl?X-Amz-Signature=§']",
     "requirements: requirements.txt",
 ]
-REQUIREMENTS = "--extra-index-url https://me:§@example.com/simple\n-f https://example.com/wheels?token=§\n"
+REQUIREMENTS = "--extra-index-url https://me:§@HOST/simple\n-f https://HOST/wheels?token=§\n"
 
 _numbers = count()
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from base64 import b64encode
 from importlib import import_module
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
@@ -25,8 +26,8 @@ ACCEPTED = "ignore: [{code: secret/in-address, reason: a}, {code: secret/unencry
 STRICT_SECRET = {
     "type": "object",
     "additionalProperties": False,
-    "properties": dict.fromkeys(("apiVersion", "kind", "metadata"), {"description": ""})  # noqa: RUF024
-    | dict.fromkeys(("data", "stringData"), {"type": "object", "additionalProperties": {"enum": ["a"]}}),  # noqa: RUF024
+    "properties": {key: {} for key in ("apiVersion", "kind", "metadata")}
+    | {key: {"type": "object", "additionalProperties": {"enum": ["a"]}} for key in ("data", "stringData")},
 }
 # The arguments of each run of a command, besides its formats.
 RUNS = {
@@ -169,10 +170,11 @@ def test_a_mistake_in_kgen_yaml(project, keys):
 
 
 @pytest.mark.parametrize("keys", planted.MISTAKEN_STEPS)
-def test_a_package_index(project, keys):
+def test_a_package_index(project, closed_url, keys):
+    keys, requirements = (each.replace("HOST", urlsplit(closed_url).netloc) for each in (keys, planted.REQUIREMENTS))
     project.env(plant(f"pipelines: {{a: {{steps: {{fit: {{python: 's.py:fit', image: 'python:3.11', {keys}}}}}}}}}"))
     project.write("environments/demo/s.py", "def fit(): pass")
-    project.write("environments/demo/requirements.txt", plant(planted.REQUIREMENTS))
+    project.write("environments/demo/requirements.txt", plant(requirements))
     assert "error[" in run(project, "render")
     run(project, "lock")
 
@@ -210,7 +212,7 @@ def test_a_kubeconfig(project, closed_url, server, user):
         "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
         "current-context": "a",
     }
-    text = json.dumps(config, ensure_ascii=False).replace("{host}", closed_url.removeprefix("http://"))
+    text = json.dumps(config, ensure_ascii=False).replace("{host}", urlsplit(closed_url).netloc)
     project.write(os.environ["KUBECONFIG"], plant(text))
     project.env("namespaces: {team: {}}")
     assert "error: " in run(project, "diff", "--timeout", "0.1")

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from kgen.diffing.compare import compare
+from kgen.diffing.masking import masked_fields
 from kgen.diffing.pairs import Pair
-from kgen.diffing.shown import masked_fields
 from kgen.objects import Object
 from tests.support import shared
 

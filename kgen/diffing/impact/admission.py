@@ -8,9 +8,9 @@ from kgen.cluster import Refused
 from kgen.credentials.masking import masked
 from kgen.diffing.changes import Level
 from kgen.diffing.live import Live
+from kgen.diffing.masking import only_in_cluster
 from kgen.diffing.ownership import Applier
 from kgen.diffing.pairs import Pair
-from kgen.diffing.shown import only_in_cluster
 from kgen.findings import KgenError
 from kgen.objects import entries, text
 from kgen.words import listing
