@@ -85,7 +85,7 @@ def keys(value, path):
 def json_keys(project):
     commit(project, RELEASES[0])
     file = project.root / "environments/prod/kgen.yaml"
-    file.write_text(file.read_text().replace("a100: {gpu: 12}", "a100: {gpu: 11}").replace("max: 400", "max: 500"))
+    file.write_text(file.read_text().replace("a100: {gpu: 12}", "a100: {gpu: 11}").replace("  vision: {}\n", ""))
     for command in ("check --format json", "diff prod --base HEAD --format json", "fit prod --format json", "matrix"):
         yield from keys(json.loads(project.run(*command.split()).stdout), f"json {command.split()[0]} ")
 

@@ -1,10 +1,12 @@
 """Knative's config-features, and the Job that patches it."""
 
 import json
+from functools import partial
 
 import yaml
 
 from tests.support import shared
+from tests.support.processes import wait_for
 
 NAMESPACE = "knative-serving"
 FEATURES = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "config-features", "namespace": NAMESPACE}}
@@ -38,12 +40,17 @@ def run_jobs(cluster):
             _run(cluster, job)
 
 
+def _attempt(cluster, account, container):
+    done = cluster.kubectl(account, *container["args"], check=False)
+    return None if "Forbidden" in done.stderr else done
+
+
 def _run(cluster, job):
     pod, now = job["spec"]["template"]["spec"], job["metadata"]["creationTimestamp"]
     account = f"--as=system:serviceaccount:{NAMESPACE}:{pod['serviceAccountName']}"
     for container in (*pod["initContainers"], *pod["containers"]):
         assert container["command"] == ["kubectl"]
-        if cluster.kubectl(account, *container["args"], check=False).returncode:
+        if wait_for(partial(_attempt, cluster, account, container), "the Job's role to apply").returncode:
             return  # it is tried again, as a kubelet would
     conditions = [{"type": each, "status": "True"} for each in ("SuccessCriteriaMet", "Complete")]
     status = {"startTime": now, "completionTime": now, "succeeded": 1, "conditions": conditions}
