@@ -12,6 +12,7 @@ from kgen.findings import Place, Problem, warning
 from kgen.model.pipelines import Pipeline
 from kgen.objects import Json, dig, mapping
 from kgen.rendering.pipelines.graph import Graph, Param
+from kgen.source.limits import NUMBER_CHARACTERS
 from kgen.source.scalars import Plain
 from kgen.words import listing, nearest
 
@@ -51,7 +52,7 @@ def _lost_digits(value: Any, at: Place) -> Iterator[Problem]:
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _lost_digits(item, at / key)
-    elif isinstance(value, Plain) and value and (match := _DECIMAL.fullmatch(value)):
+    elif isinstance(value, Plain) and 0 < len(value) <= NUMBER_CHARACTERS and (match := _DECIMAL.fullmatch(value)):
         whole, fraction = match.groups()
         number = repr(int(value) if fraction is None else float(value))
         has_padding = (whole.startswith("0") and len(whole) > 1) or (fraction or "")[1:].endswith("0")
