@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from kgen.credentials.text import spans
 from kgen.findings import At, Invalid, Location, Place, Problem, error
 from kgen.rendering.pipelines.packages import Requirement, StepPackages
 from kgen.source import limits
@@ -21,8 +22,6 @@ _LONG_NUMBER = re.compile(rf"\d{{{limits.NUMBER_CHARACTERS + 1}}}")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _OPTION = re.compile(r"(?:^|\s)(?=-)")
 _URL = re.compile(r"(?:https?://[^\s/]|file:/|/)\S*")
-_USERINFO = re.compile(r"://([^/\s]*)@")
-_FROM_ENVIRONMENT = re.compile(r"(?:[^:]*:)?\$\{[A-Z0-9_]+\}:?")
 _HASH = re.compile(r"sha(?:256|384|512):[0-9a-f]+")
 _SHORT = {"-i": "--index-url", "-f": "--find-links", "-r": "--requirement", "-c": "--constraint"}
 _FLAGS = ("--pre", "--no-index", "--prefer-binary", "--require-hashes")
@@ -72,8 +71,7 @@ class Reader:
             return
         self._open.append(path)
         for number, line in _logical_lines(text):
-            shown = _USERINFO.sub("://***@", line)
-            self.line(line, Location(name, number, text=shown), os.path.dirname(path), constraints=constraints)
+            self.line(line, Location(name, number, text=line), os.path.dirname(path), constraints=constraints)
         self._open.pop()
 
     def line(self, line: str, at: At, folder: str, *, constraints: bool = False) -> None:
@@ -156,8 +154,7 @@ class Reader:
         return None
 
     def _has_credentials(self, text: str, at: At) -> bool:
-        users = (match[1] for match in _USERINFO.finditer(text))
-        found = any(user != "git" and not _FROM_ENVIRONMENT.fullmatch(user) for user in users)
+        found = any(span.in_address for span in spans(text))
         if found:
             message = "this address has credentials, which would be written to rendered/ and shown in every run"
             help = "write https://${INDEX_USER}:${INDEX_TOKEN}@HOST/..., and give the step those two under secrets"
