@@ -1,4 +1,4 @@
-"""Steps of the digits pipeline. Each takes along only what it uses from this file."""
+"""Steps of the digits pipeline. Editing one leaves the others' output alone."""
 
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier

@@ -1,8 +1,8 @@
 """`pipelines`: Kubeflow pipelines."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from kgen.model.base import collection, optional
+from kgen.model.base import Shorthand, collection, one_or_many, optional
 from kgen.model.types import Count, Duration, Entry, FilePath, Name, ShortName, Texts, Typed
 from kgen.model.workload import Workload
 
@@ -11,6 +11,9 @@ class Step(Workload):
     """A step: `python`, or `image` with `command`, or `component`. It has been laid over `defaults` already."""
 
     python: FilePath | None = optional("A Python function, as FILE:FUNCTION.")
+    files: Annotated[tuple[FilePath, ...], Shorthand(one_or_many, {"type": "string"})] = optional(
+        "Data that travels with a Python step's code: files, folders or patterns.", ()
+    )
     component: FilePath | None = optional("The file of an existing KFP component.")
     inputs: dict[str, Typed] = collection("Binds an argument to another name, to STEP.OUTPUT, or to {value: ...}.")
     outputs: Texts = optional("Names for what the step returns.", ())

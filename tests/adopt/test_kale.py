@@ -206,10 +206,12 @@ def test_a_script_that_cannot_be_read_is_refused_with_the_cause(importer, projec
 
 
 def test_each_import_is_reported_once(importer, project):
-    project.write("settings.py", "")
+    project.write("settings.py", "import yaml")
     head = HEAD.replace("return 1, 2, 3", "import cv2, settings").replace("return a + b", "import cv2")
-    _, said = imported(importer, script("three()\nadd(1)", head=head), status=1)
-    assert said.count("provides cv2") == said.count("only code from its own file") == 1
+    _, said = imported(importer, script("three()\nadd(1)", head=head))
+    assert said.count("provides cv2") == 1
+    assert "provides settings" not in said
+    assert "pyyaml" in (importer.folder / "kgen.yaml").read_text()
 
 
 def test_a_notebook_and_a_piped_script_are_named_for_what_they_are(importer, project):

@@ -1,12 +1,16 @@
 """Rendering pipelines, and running them with the KFP SDK's local runner."""
 
 import os
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from textwrap import dedent, indent
 
 import pytest
 import yaml
+
+from tests.pipelines import backend
 
 
 class Pipelines:
@@ -17,13 +21,13 @@ class Pipelines:
         self.capsys = capsys
         self.folder = project.root / "environments/demo/rendered/kfp/p"
 
-    def write(self, pipeline, source="def f(): pass", top=""):
+    def write(self, pipeline, source="def f(): pass", top="", image="python:3.11"):
         """`pipeline` is YAML text or a dict. Steps get an image unless it has its own defaults."""
         text = (
             yaml.safe_dump(pipeline, sort_keys=False) if isinstance(pipeline, dict) else dedent(pipeline).lstrip("\n")
         )
         if "defaults:" not in text:
-            text += "\ndefaults: {image: 'python:3.11'}"
+            text += f"\ndefaults: {{image: '{image}'}}"
         self.project.env(f"{dedent(top)}\npipelines:\n  p:\n{indent(text, '    ')}\n")
         self.project.write("environments/demo/steps.py", source)
 
@@ -37,6 +41,18 @@ class Pipelines:
         result = self.project.run("render", "demo")
         assert result.exit_code == 0, result.output
         return self.strict(self.folder / "pipeline.yaml")
+
+    def printed(self, *args, **kwargs):
+        """What it prints under the real launcher's rules, which is far quicker than the SDK's runner."""
+        self.write(*args, **kwargs)
+        result = self.project.run("render", "demo")
+        assert result.exit_code == 0, result.output
+        spec = next(yaml.load_all((self.folder / "pipeline.yaml").read_bytes(), yaml.CSafeLoader))
+        self.pods = Path(tempfile.mkdtemp(dir=self.project.root.parent))
+        try:
+            return backend.run(spec, self.pods)
+        except subprocess.CalledProcessError as failure:
+            raise AssertionError(failure.stderr) from None
 
     @staticmethod
     def strict(file):

@@ -58,7 +58,7 @@ def test_any_value_passes(pipelines):
           relay: {python: "steps.py:relay", outputs: [point]}
           p: {python: "steps.py:p", inputs: {big: {value: [9007199254740993, null]}}}
     """
-    pipelines.render(steps, source)
+    pipelines.render(steps, source, image="example.com/science:1")
     printed = pipelines.run(n=4, rate=2.0)
     assert "in a folder 7 None 4 2.0 [('a', [1, 2.0]), ('b', 3.0)] [9007199254740993, None] 5" in printed
 

@@ -16,7 +16,7 @@ from kgen.source.files import work_tree
 
 
 def draft_pipelines(draft: Draft, paths: Sequence[Path], folder: Path) -> None:
-    scripts, homes = Scripts(), _Homes(draft, folder)
+    scripts, homes = Scripts(work_tree(folder) or folder.resolve()), _Homes(draft, folder)
     for path in paths:
         try:
             script = scripts.read(path)
@@ -40,11 +40,10 @@ class _Homes:
     def __init__(self, draft: Draft, folder: Path) -> None:
         self._draft = draft
         self._folder = folder.resolve()
-        self._top = work_tree(folder) or self._folder
         self._copies: dict[Path, str] = {}
 
     def path_of(self, script: Script) -> str:
-        if script.path.is_relative_to(self._top):
+        if not script.is_outside:
             return Path(os.path.relpath(script.path, self._folder)).as_posix()
         if script.path not in self._copies:
             stem = free_key(script.path.stem, {Path(copy).stem for copy in self._copies.values()})

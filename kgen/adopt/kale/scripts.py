@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from kgen.findings import Location
+from kgen.findings import At, Location
 from kgen.rendering.pipelines.python.functions import PythonFile
+from kgen.rendering.pipelines.python.repository import Repository
 from kgen.rendering.pipelines.python.scopes import Function, dotted
 from kgen.source import files, limits
 
@@ -23,12 +24,12 @@ _CODING = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 class Script:
     """Raises Invalid where Python could not read it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, top: Path) -> None:
         self.path = path.resolve()
+        self.is_outside = not self.path.is_relative_to(top)
+        self.repository = Repository(str(self.path.parent if self.is_outside else top), _python)
         self.name = files.display(path)
-        data = files.read_bytes(path)
-        files.check_size(data, self.name, limits.SOURCE_BYTES)
-        self.file = PythonFile(self.name, data)
+        self.file = _python(path)
         self.functions = self.file.definitions
         lines = self.file.module.lines
         self.text = "\n".join([*(_CODING.sub(r"\1utf-8", line) for line in lines[:2]), *lines[2:]])  # for a copy
@@ -87,6 +88,12 @@ class Script:
         return None
 
 
+def _python(path: Path, at: At | None = None) -> PythonFile:
+    name, data = files.display(path), files.read_bytes(path, at)
+    files.check_size(data, name, limits.SOURCE_BYTES)
+    return PythonFile(name, data)
+
+
 def _is_writable(value: Any) -> bool:
     """In kgen.yaml a map's keys are text, and a null removes its key."""
     if isinstance(value, dict):
@@ -97,12 +104,13 @@ def _is_writable(value: Any) -> bool:
 class Scripts:
     """Each file, read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, top: Path) -> None:
+        self._top = top
         self._read: dict[Path, Script] = {}
 
     def read(self, path: Path) -> Script:
         if path.resolve() not in self._read:
-            self._read[path.resolve()] = Script(path)
+            self._read[path.resolve()] = Script(path, self._top)
         return self._read[path.resolve()]
 
     def function(self, script: Script, callee: ast.expr) -> tuple[Script, Function] | None:

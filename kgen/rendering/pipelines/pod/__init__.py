@@ -14,6 +14,6 @@ _REMARK = re.compile(r'^ *(?:#.*|""".*""")?\n|  # .*', re.MULTILINE)
 
 @cache
 def program(name: str) -> str:
-    """A program's text without blank lines, comments and one-line docstrings."""
+    """A program's text without blank lines, comments and one-line docstrings, indented by one space a level."""
     with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), encoding="utf-8") as file:
-        return _REMARK.sub("", file.read())
+        return _REMARK.sub("", file.read()).replace("    ", " ")

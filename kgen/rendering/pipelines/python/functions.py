@@ -1,4 +1,4 @@
-"""From a file's bytes to a step's function: its arguments, what it returns, and the code that goes with it."""
+"""From a file's bytes to a step's function: its definition and its arguments."""
 
 from __future__ import annotations
 
@@ -6,36 +6,28 @@ import ast
 import codecs
 import re
 import warnings
-from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
 from typing import NamedTuple
 
 from kgen.findings import Invalid, Location, error
+from kgen.rendering.pipelines.python.effects import WRAPPERS
 from kgen.rendering.pipelines.python.module import Module, top_level
-from kgen.rendering.pipelines.python.scopes import Function, children, dotted, root
+from kgen.rendering.pipelines.python.scopes import Function, children, defaults, dotted, within
 
-_FLOAT = re.compile(r"'?(?:float|(?:\w+\.)?Optional\[float\]|float \| None|None \| float)'?")
+_TYPE = re.compile(r"'?(?:(?:\w+\.)?Optional\[|None \| )?(float|str)(?:\]| \| None)?'?")
 _SDK_DECORATOR = re.compile(r"kfp\..*\b(?:container_)?component")
-
-_OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-
-class Import(NamedTuple):
-    module: str  # its first part; a relative import keeps its dots
-    at: Location
 
 
 class StepFunction(NamedTuple):
+    node: Function
     at: Location
-    source: str
-    arguments: dict[str, bool]  # by name, whether it is required
+    arguments: dict[str, bool]  # by name, whether it has no default
     positional: list[str]  # those that cannot be given by name
-    floats: set[str]  # those annotated as float
+    types: dict[str, str]  # of those annotated as float or str
     takes_any: bool  # it has **kwargs
     is_component: bool  # the KFP SDK's decorator has made it one
-    returns: set[int] | None  # how many values each `return` gives, where all are certain
-    imports: list[Import]  # those that must succeed
-    undefined: list[tuple[str, Location]]
+    is_wrapped: bool  # by something that may change what it returns
+    is_supplied: bool  # by something that may change its arguments
 
 
 class PythonFile:
@@ -47,33 +39,23 @@ class PythonFile:
         tree = _parse(name, text)
         self.module = Module(text, tree)
         self.definitions = {node.name: node for node in top_level(tree.body) if isinstance(node, Function)}
-        self._functions: dict[str, StepFunction] = {}
 
     def function(self, name: str) -> StepFunction:
         """One of `definitions`."""
-        if name not in self._functions:
-            self._functions[name] = self._read(self.definitions[name])
-        return self._functions[name]
-
-    def _read(self, node: Function) -> StepFunction:
-        extract = self.module.extract(node.name)
-        args = node.args
-        ordered = [*args.posonlyargs, *args.args]
-        required = {arg.arg: index < len(ordered) - len(args.defaults) for index, arg in enumerate(ordered)}
-        required |= {arg.arg: default is None for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)}
-        binders = [self.module.statements[index].node for index in self.module.binders[node.name]]
-        unwrapped = binders[-1] is node and all(map(self.module.is_kale, node.decorator_list))
+        node, module = self.definitions[name], self.module
+        named, optional = [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs], defaults(node.args)
+        decorators = [each for each in node.decorator_list if not module.origin(dotted(each)).startswith(WRAPPERS)]
+        is_replaced = node not in top_level([module.binders[name][-1].node])
         return StepFunction(
+            node,
             self.at(node),
-            extract.source,
-            required,
-            [arg.arg for arg in args.posonlyargs],
-            {arg.arg for arg in (*ordered, *args.kwonlyargs) if _is_float(arg.annotation)},
-            args.kwarg is not None,
-            any(_SDK_DECORATOR.fullmatch(self.module.origin(dotted(each))) for each in node.decorator_list),
-            _returns(node, "yield" in extract.source) if unwrapped else None,
-            [Import(module, self.at(at)) for module, at in _imports(extract.nodes)],
-            [(name.id, self.at(name)) for name in extract.undefined],
+            {each.arg: each.arg not in optional for each in named},
+            [each.arg for each in node.args.posonlyargs],
+            {each.arg: _type(each.annotation) for each in named if each.annotation},
+            node.args.kwarg is not None,
+            any(_SDK_DECORATOR.fullmatch(module.origin(dotted(each))) for each in decorators),
+            is_replaced or bool(decorators),
+            is_replaced or not all(_passes_on(self.definitions.get(dotted(each))) for each in decorators),
         )
 
     def at(self, node: ast.stmt | ast.expr | ast.keyword | ast.arg) -> Location:
@@ -109,57 +91,21 @@ def _parse(name: str, text: str) -> ast.Module:
     return tree
 
 
-def _is_float(annotation: ast.expr | None) -> bool:
-    if annotation is None or isinstance(annotation, ast.Name):
-        return annotation is not None and annotation.id == "float"
+def _type(annotation: ast.expr) -> str:
     try:
-        return bool(_FLOAT.fullmatch(ast.unparse(annotation)))
+        found = _TYPE.fullmatch(annotation.id if isinstance(annotation, ast.Name) else ast.unparse(annotation))
     except RecursionError:
+        return ""
+    return found[1] if found else ""
+
+
+def _passes_on(decorator: Function | None) -> bool:
+    """Whether its wrapper takes `*args, **kwargs`, and does nothing with them but hand on just those."""
+    nodes = list(within(decorator.body if decorator else ()))
+    wrappers = [each for each in nodes if isinstance(each, ast.arguments) and each.vararg and each.kwarg]
+    if len(wrappers) != 1 or wrappers[0].args or wrappers[0].kwonlyargs:
         return False
-
-
-def _within(nodes: Iterable[ast.AST], skip: tuple[type, ...]) -> Iterator[ast.AST]:
-    stack = list(nodes)
-    while stack:
-        node = stack.pop()
-        if not isinstance(node, skip):
-            yield node
-            stack += children(node)
-
-
-def _returns(function: Function, may_yield: bool) -> set[int] | None:
-    counts = set()
-    for node in _within(function.body, (*_OWN_SCOPES, ast.Lambda if may_yield else ast.expr)):
-        if isinstance(node, ast.Yield | ast.YieldFrom):
-            return None
-        if isinstance(node, ast.Return):
-            match node.value:
-                case None | ast.Constant(value=None):
-                    counts.add(0)
-                case ast.Tuple(elts=items) | ast.List(elts=items) if ast.Starred not in map(type, items):
-                    counts.add(len(items) or 1)
-                case ast.Constant() | ast.JoinedStr() | ast.Dict() | ast.DictComp():
-                    counts.add(1)
-                case _:
-                    return None
-    return counts or {0}
-
-
-def _imports(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.stmt]]:
-    """Imports at any depth, but for those that may fail and those for type checkers."""
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from ((root(alias.name), node) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield "." * node.level + root(node.module or ""), node
-        elif isinstance(node, ast.If) and dotted(node.test).endswith("TYPE_CHECKING"):
-            yield from _imports(node.orelse)
-        elif isinstance(node, ast.Try) and any(map(_catches_import_errors, node.handlers)):
-            yield from _imports([*node.handlers, *node.finalbody])
-        elif hasattr(node, "body") or isinstance(node, ast.Match):
-            yield from _imports(each for each in children(node) if not isinstance(each, ast.expr))
-
-
-def _catches_import_errors(handler: ast.ExceptHandler) -> bool:
-    caught = {dotted(node) for node in ast.walk(handler.type)} if handler.type else {"Exception"}
-    return bool(caught & {"ImportError", "ModuleNotFoundError", "Exception"})
+    names = [getattr(each, "arg", "") for each in (wrappers[0].vararg, wrappers[0].kwarg)]
+    calls = [each for each in nodes if isinstance(each, ast.Call) and len(each.args) == len(each.keywords) == 1]
+    handed = [call for call in calls if [dotted(getattr(e, "value", e)) for e in children(call)[1:]] == names]
+    return 0 < 2 * len(handed) == sum(isinstance(each, ast.Name) and each.id in names for each in nodes)

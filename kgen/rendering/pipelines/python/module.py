@@ -1,74 +1,53 @@
-"""A Python file as top-level statements, and the ones that a function needs."""
+"""A Python file as top-level statements, each with the reasons that a step may have to take it."""
 
 from __future__ import annotations
 
 import ast
-import builtins
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from copy import copy
+from functools import cached_property
 
-from kgen.rendering.pipelines.python.scopes import Function, Hand, Scope, Views, bound_by, dotted, root, through
+from kgen.rendering.pipelines.python.effects import Effects
+from kgen.rendering.pipelines.python.imports import Import, imports, of_alias
+from kgen.rendering.pipelines.python.scopes import Function, Scope, bound_by, dotted, root, within
 
-# Settings of the whole process, which matter to a step that never names the module.
-_PROCESS_WIDE = (
-    "os.environ",
-    "os.putenv",
-    "os.chdir",
-    "os.umask",
-    "locale.setlocale",
-    "socket.setdefaulttimeout",
-    "sys.path",
-    "sys.set",
-    "warnings.",
-    "dotenv.",
-    "logging.basicConfig",
-    "logging.config",
-)
-_SHARED = ("os.environ", "sys.path", "logging.getLogger", "decimal.getcontext")
-_GIVEN = {*dir(builtins), "__file__", "__builtins__", "__annotations__", "__class__", "__module__", "__qualname__"}
-# Built-in names that star imports of numpy, math, os and the like replace.
-_OFTEN_REPLACED = {"abs", "all", "any", "bool", "compile", "divmod", "max", "min", "open", "pow", "round", "sum"}
-_FOR_EFFECT = re.compile(r"#\s*noqa(?!:)|#.*\bF401\b")
-_ALWAYS = ""  # as a name: what every step needs
+ALWAYS = ""  # as a reason: every step takes it
+_MARKED = re.compile(r"#\s*noqa(?!:)|#.*\b(?:F401|unused-import|W0611)\b")
 
 
-class Statement(NamedTuple):
-    """A top-level statement. An import counts as one for each name."""
+class Statement:
+    """An import counts as one for each name, its `alias`. `code` is what runs of it: none of Kale's, or of __main__."""
 
-    node: ast.stmt
-    scope: Scope
-    alias: ast.alias | None = None
+    def __init__(self, node: ast.stmt, code: Iterable[ast.AST], alias: ast.alias | None = None) -> None:
+        self.node, self.code, self.alias = node, list(code), alias
+        self.scope = Scope(self.code)
+        self.imports: list[Import] = []
 
-    @property
-    def needs(self) -> set[str]:
-        return {name for scope in self.scope.all() for name in (*scope.reads, *scope.hints)}
-
-
-class Extract(NamedTuple):
-    """What a step takes along."""
-
-    source: str
-    nodes: list[ast.stmt]
-    undefined: list[ast.Name]
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(within(self.code))
 
 
 class Module:
     def __init__(self, text: str, tree: ast.Module) -> None:
         self.lines = text.split("\n")
-        self.statements: list[Statement] = []
         self.origins = dict(_imported(tree.body))  # a name that an import binds, to what it is: np is numpy
-        self.binders: dict[str, list[int]] = defaultdict(list)
-        for node in tree.body:
-            self._add(node)
-        self.views: Views = {name: wholes for each in self.statements for name, wholes in each.scope.views.items()}
-        self.lists_subclasses = "__subclasses__" in text
-        self.setters: dict[str, list[int]] = defaultdict(list)
-        for index, statement in enumerate(self.statements):
-            for name in self._set_up_by(statement):
-                self.setters[name].append(index)
+        self.statements = [statement for node in tree.body for statement in self._split(node)]
+        if ast.get_docstring(tree, clean=False) is not None:
+            self.statements[0].scope.binds.add("__doc__")
+        self.rebound = {name for each in self.statements for name in each.scope.globals}
+        self.binders: dict[str, list[Statement]] = defaultdict(list)
+        self.reasons: dict[str, list[Statement]] = defaultdict(list)  # by a name, a `library`, or ALWAYS
+        effects, used = Effects(self.origin, self.rebound), {root(n) for s in self.statements for n in s.scope.uses}
+        for each in self.statements:
+            libraries = effects.judge(each.node, each.scope)
+            reasons = [ALWAYS] if libraries is None else [*map(library, libraries), *self._for_effect(each, used)]
+            for name in each.scope.binds:
+                self.binders[name].append(each)
+            for reason in (*each.scope.binds, *reasons):
+                self.reasons[reason].append(each)
 
     def origin(self, name: str) -> str:
         """A dotted name as its library spells it. Empty for one that no import binds."""
@@ -78,192 +57,63 @@ class Module:
     def is_kale(self, node: ast.expr) -> bool:
         return root(self.origin(dotted(node))) == "kale"
 
-    def extract(self, function: str) -> Extract:
-        taken = self._closure(function)
-        statements = [self.statements[index] for index in sorted(taken)]
-        reads = {name: node for each in statements for scope in each.scope.all() for name, node in scope.reads.items()}
-        assigned = {name for each in statements for scope in each.scope.all() for name in scope.globals}
-        unbound = reads.keys() - self.binders.keys() - assigned
-        undefined = [reads[name] for name in sorted(unbound - _GIVEN)]
-        if "*" in self.binders and (undefined or unbound & _OFTEN_REPLACED):
-            statements = [self.statements[index] for index in sorted(self._closure(function, "*"))]
-            undefined = []
-        pieces = [(node, [each.alias for each in same if each.alias]) for node, same in groupby(statements, _node)]
-        nodes = [_narrowed(node, aliases) for node, aliases in pieces]
-        return Extract(_join([self._text(node) for node in nodes]), nodes, undefined)
+    def source(self, taken: Collection[Statement], run: Collection[Statement]) -> str:
+        """The text of the statements `taken`. Those of `run` are imports of which only the effects are wanted."""
+        texts, done = [], {each.node for each in taken}
+        for each in self.statements:
+            if each in taken:
+                texts.append(self.text(each))
+            elif each in run and each.node not in done:
+                done.add(each.node)
+                texts.append(f"from {each.imports[0].module} import __name__ as _kgen")
+        return "".join(f"\n{text}\n" if "\n" in text else f"{text}\n" for text in texts).lstrip("\n")
 
-    def _add(self, node: ast.stmt) -> None:
-        if isinstance(node, ast.If) and _is_main_test(node.test):
-            if node.orelse:
-                self._append(Statement(node, Scope(node.orelse)))
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                if root(_origin(node, alias)) != "kale":
-                    self._append(Statement(node, Scope([alias]), alias))
-        elif isinstance(node, Function) and any(map(self.is_kale, node.decorator_list)):
-            written = node.decorator_list
-            node.decorator_list = [decorator for decorator in written if not self.is_kale(decorator)]
-            self._append(Statement(node, Scope([node])))
-            node.decorator_list = written
-        else:
-            self._append(Statement(node, Scope([node])))
-
-    def _append(self, statement: Statement) -> None:
-        for name in statement.scope.binds:
-            self.binders[name].append(len(self.statements))
-        self.statements.append(statement)
-
-    def _closure(self, function: str, *more: str) -> set[int]:
-        """The statements that bind or set up the function, the names that those need, and so on."""
-        taken: set[int] = set()
-        seen: set[str] = set()
-        pending = [function, _ALWAYS, *more]
-        while pending:
-            name = pending.pop()
-            if name in seen:
-                continue
-            seen.add(name)
-            # A line that tries the step out is not part of it.
-            setters = [i for i in self.setters.get(name, ()) if function not in self._reached(self.statements[i])]
-            for index in {*self.binders.get(name, ()), *setters} - taken:
-                taken.add(index)
-                pending += self.statements[index].needs
-                pending += [_package(each) for scope in self.statements[index].scope.all() for each in scope.libraries]
-            if name in self.origins:
-                pending.append(_package(self.origins[name]))
-        return taken
-
-    def _bodies(self, name: str) -> list[Scope]:
-        """The code that calling a name of this file may run."""
-        owners = (self.statements[index].scope for index in self.binders.get(name, ()))
-        return [scope for owner in owners for inner in owner.inner for scope in inner.all()]
-
-    def _reached(self, statement: Statement) -> set[str]:
-        """The names that are called, at any depth, when a statement runs."""
-        reached: set[str] = set()
-        pending = list(statement.scope.calls)
-        if isinstance(statement.node, ast.ClassDef):
-            pending += filter(self._registers_subclasses, self._ancestors(statement.node))
-        while pending:
-            if (name := pending.pop()) not in reached:
-                reached.add(name)
-                pending += [called for scope in self._bodies(name) for called in scope.calls]
-        return reached
-
-    def _binding(self, name: str) -> Iterator[Statement]:
-        return (self.statements[index] for index in self.binders.get(name, ()))
-
-    def _classes(self, name: str) -> list[ast.ClassDef]:
-        return [each.node for each in self._binding(name) if isinstance(each.node, ast.ClassDef)]
-
-    def _ancestors(self, node: ast.ClassDef) -> set[str]:
-        """The classes of this file that a class derives from, and their metaclasses."""
-        found: set[str] = set()
-        pending = [node]
-        while pending:
-            each = pending.pop()
-            for name in {*map(dotted, each.bases), *(dotted(keyword.value) for keyword in each.keywords)} - found:
-                if classes := self._classes(name):
-                    found.add(name)
-                    pending += classes
-        return found
-
-    def _registers_subclasses(self, name: str) -> bool:
-        return any(
-            any(isinstance(member, Function) and member.name == "__init_subclass__" for member in node.body)
-            or any(dotted(base) in ("type", "ABCMeta", "abc.ABCMeta") for base in node.bases)
-            for node in self._classes(name)
-        )
-
-    def _is_registry(self, decorator: str) -> bool:
-        """Whether it is an object of one of this file's classes, or its method, which changes that object."""
-        name, _, method = decorator.partition(".")
-        made = [dotted(each.node.value) for each in self._binding(name) if isinstance(each.node, ast.Assign)]
-        members = [member for kind in made for node in self._classes(kind) for member in node.body]
-        called = [each for each in members if isinstance(each, Function) and each.name == (method or "__call__")]
-        return any(body.changed_parameters for body in Scope(called).inner)
-
-    def _set_up_by(self, statement: Statement) -> set[str]:
-        """The names whose values a statement changes without binding them."""
-        node, scope, alias = statement
+    def text(self, statement: Statement) -> str:
+        node, alias = statement.node, statement.alias
         if alias:
-            return self._set_up_by_import(node, alias)
-        bodies = [body for name in self._reached(statement) for body in self._bodies(name)]
-        changed = {name for each in (scope, *bodies) for name in each.changes}
-        changed |= {name for name in scope.commands if not _prints(name)}
-        changed |= {name for body in bodies for name in body.globals}
-        changed -= {name for name in scope.commands if "." not in name and name not in self.origins}
-        changed |= self._changed_indirectly(scope, bodies, changed)
-        changed |= set(filter(self._is_registry, map(dotted, getattr(node, "decorator_list", ()))))
-        if self.lists_subclasses and isinstance(node, ast.ClassDef):
-            changed |= self._ancestors(node)
-        if scope.commands:
-            changed |= {name for body in bodies for name in body.commands if root(name) in self.origins}
-            changed |= {hand.name for hand in scope.hands if hand.for_effect and self._may_change(hand.callee)}
-        elif scope.binds:
-            # `data = np.load(...)` and `@torch.jit.script` use a library, and do not set it up.
-            changed = {name for name in changed if root(name) not in self.origins or self._target(name) == _ALWAYS}
-        return {self._target(name) for name in changed if name}
-
-    def _set_up_by_import(self, node: ast.stmt, alias: ast.alias) -> set[str]:
-        origin = _origin(node, alias)
-        if root(origin) == "__future__":
-            return {_ALWAYS}
-        if alias.name.rpartition(".")[2].startswith("enable_"):  # as in sklearn.experimental
-            return {_package(origin)}
-        marked = _FOR_EFFECT.search(self.lines[alias.lineno - 1])
-        return {_ALWAYS} if marked and not any(bound_by(alias) in each.needs for each in self.statements) else set()
-
-    def _changed_indirectly(self, scope: Scope, bodies: list[Scope], changed: set[str]) -> set[str]:
-        """What a statement changes by giving it to a function of this file, or by way of another name for it."""
-        found = {hand.name for each in (scope, *bodies) for hand in each.hands if self._is_changed(hand)}
-        found |= {name for each in (scope, *bodies) for name in each.changes_through}
-        found |= through(self.views, {name for name in changed | found if root(name) not in scope.binds})
-        # What a library hands out is the caller's own, with a few exceptions.
-        shared = {name for name in through(self.views, scope.changes) if self.origin(name) in _SHARED}
-        return {name for name in found if root(name) not in self.origins} | shared
-
-    def _may_change(self, callee: str) -> bool:
-        """Whether a call may change its arguments, where that is not known for each."""
-        if bodies := self._bodies(callee):
-            return bool(self._classes(callee)) and any(body.changed_parameters for body in bodies)
-        return not _prints(callee)
-
-    def _is_changed(self, hand: Hand) -> bool:
-        """Whether a function of this file changes what it is given, or has another do so."""
-        pending, seen = [hand], set()
-        while pending:
-            seen.add(hand := pending.pop())
-            for node, scope, _ in self._binding(hand.callee):
-                if isinstance(node, Function):
-                    body, name = scope.inner[0], _parameter(node.args, hand.slot)
-                    if name in body.changed_parameters:
-                        return True
-                    pending += [each for each in body.passed_on - seen if root(each.name) == name]
-        return False
-
-    def _target(self, name: str) -> str:
-        """Whose set-up a change to a dotted name is. For an import, the whole package's: plt is in matplotlib."""
-        if not (origin := self.origin(name)):
-            return root(name)
-        return _ALWAYS if origin.startswith(_PROCESS_WIDE) else _package(origin)
-
-    def _text(self, node: ast.stmt) -> str:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            names = ", ".join(alias.name + (f" as {alias.asname}" if alias.asname else "") for alias in node.names)
-            start = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
-            return f"{start}import {names}"
+            start = f"from {statement.imports[0].module} " if isinstance(node, ast.ImportFrom) else ""
+            return f"{start}import {alias.name}" + (f" as {alias.asname}" if alias.asname else "")
         if isinstance(node, ast.If) and _is_main_test(node.test):
-            rest = node.orelse[0]
-            start_line = next(n for n in range(rest.lineno, 0, -1) if self.lines[n - 1].startswith(("else", "elif")))
-            return "if False:\n    pass\n" + self._slice(start_line, 0, node)
+            return "if False:\n    pass\n" + self._slice(self._above(node.orelse[0], "else", "elif"), 0, node)
         decorators = getattr(node, "decorator_list", [])
-        starts = [*(self._at_sign(decorator) for decorator in decorators), node.lineno]
+        starts = [*(self._above(decorator, "@") for decorator in decorators), node.lineno]
         kept = (self.lines[starts[i] - 1 : starts[i + 1] - 1] for i, d in enumerate(decorators) if not self.is_kale(d))
         return "\n".join([*(line for lines in kept for line in lines), self._slice(node.lineno, node.col_offset, node)])
 
-    def _at_sign(self, decorator: ast.expr) -> int:
-        return next(n for n in range(decorator.lineno, 0, -1) if self.lines[n - 1].lstrip().startswith("@"))
+    def _split(self, node: ast.stmt) -> Iterator[Statement]:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if (imported := of_alias(node, alias)).library != "kale":
+                    statement = Statement(node, [alias], alias)
+                    statement.imports = [imported]
+                    yield statement
+            return
+        code: list[ast.stmt] = [node]
+        if isinstance(node, ast.If) and _is_main_test(node.test):
+            code = node.orelse
+        elif isinstance(node, Function) and any(map(self.is_kale, node.decorator_list)):
+            code = [bare := copy(node)]
+            bare.decorator_list = [each for each in node.decorator_list if not self.is_kale(each)]
+        if code:
+            statement = Statement(node, code)
+            if any("import" in line for line in self.lines[node.lineno - 1 : node.end_lineno]):
+                statement.imports = list(imports(code))
+            yield statement
+
+    def _for_effect(self, statement: Statement, used: set[str]) -> Iterator[str]:
+        """Why an import of a library may matter to a step that does not use its name."""
+        for each in statement.imports if statement.alias else ():
+            if "." in each.origin:  # after it, `sklearn.svm` works with `import sklearn`
+                yield library(*each.origin.split(".")[:2])
+            if each.origin.rpartition(".")[2].startswith("enable_"):  # as in sklearn.experimental
+                yield library(each.library)
+            line = self.lines[getattr(statement.alias, "lineno", 0) - 1] + self.lines[statement.node.lineno - 1]
+            if each.library == "__future__" or (_MARKED.search(line) and used.isdisjoint(statement.scope.binds)):
+                yield ALWAYS
+
+    def _above(self, node: ast.stmt | ast.expr, *starts: str) -> int:
+        """The number of the nearest line, from the node's own upwards, that starts so."""
+        return next(n for n in range(node.lineno, 0, -1) if self.lines[n - 1].lstrip().startswith(starts))
 
     def _slice(self, line: int, column: int, end: ast.stmt) -> str:
         """The text from a position to a statement's end. Columns count UTF-8 bytes."""
@@ -273,42 +123,9 @@ class Module:
         return "\n".join(lines)
 
 
-def _node(statement: Statement) -> ast.stmt:
-    return statement.node
-
-
-def _prints(callee: str) -> bool:
-    return callee.rpartition(".")[2] in ("print", "pprint", "debug", "info", "warning")
-
-
-def _parameter(arguments: ast.arguments, slot: int | str) -> str:
-    """The one that takes an argument at this position, or of this keyword."""
-    if isinstance(slot, str):
-        return slot
-    ordered = [*arguments.posonlyargs, *arguments.args]
-    return ordered[slot].arg if slot < len(ordered) else getattr(arguments.vararg, "arg", "")
-
-
-def _narrowed(node: ast.stmt, aliases: list[ast.alias]) -> ast.stmt:
-    """An import of just these names. Any other statement as it is."""
-    if isinstance(node, ast.ImportFrom):
-        return ast.copy_location(ast.ImportFrom(node.module, aliases, node.level), node)
-    return ast.copy_location(ast.Import(aliases), node) if aliases else node
-
-
-def _join(texts: list[str]) -> str:
-    return "\n".join(f"\n{text}" if "\n" in text else text for text in texts).lstrip("\n") + "\n"
-
-
-def _package(origin: str) -> str:
-    """A library as a name in the closure, spelt so that no variable has it."""
-    return f"import {root(origin)}"
-
-
-def _origin(node: ast.stmt, alias: ast.alias) -> str:
-    if isinstance(node, ast.ImportFrom):
-        return f"{'.' * node.level}{node.module or ''}.{alias.name}"
-    return alias.name if alias.asname else root(alias.name)
+def library(*parts: str) -> str:
+    """As a reason: the step uses that library, or that part of it. It is spelt so that no variable has it."""
+    return " ".join(("import", *parts))
 
 
 def top_level(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -326,16 +143,17 @@ def _imported(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
     for node in top_level(body):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
-                if alias.name == "*" and root(_origin(node, alias)) == "kale":
+                imported = of_alias(node, alias)
+                if alias.name == "*" and imported.library == "kale":
                     yield from ((name, f"kale.sdk.{name}") for name in ("step", "pipeline"))
                 else:
-                    yield bound_by(alias), _origin(node, alias)
+                    yield bound_by(alias), imported.origin if imported.name or alias.asname else imported.library
 
 
 def _is_main_test(test: ast.expr) -> bool:
     match test:
-        case ast.BoolOp(op=ast.And(), values=values):
-            return any(map(_is_main_test, values))
+        case ast.BoolOp(op=ast.And(), values=[first, *_]):
+            return _is_main_test(first)
         case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
             sides = {getattr(side, "id", None) or getattr(side, "value", None) for side in (left, right)}
             return sides == {"__name__", "__main__"}

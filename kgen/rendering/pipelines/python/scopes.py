@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-_NAMELESS = (ast.Constant, ast.operator, ast.cmpop)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_MUTATORS = (
-    *("add", "append", "clear", "extend", "fit", "insert", "load", "partial_fit", "pop", "register", "remove"),
-    *("reverse", "set", "sort", "update"),
-)
-_PURE = (".removeprefix", ".removesuffix", ".sort_values", ".sort_index")
-_PARTS = (ast.Name, ast.Attribute, ast.Subscript)
-
-Views = dict[str, set[str]]  # by name, the dotted names that its value is, or is a part of
-
-
-class Hand(NamedTuple):
-    """A value, or a part of it, given to a call."""
-
-    callee: str
-    slot: int | str  # a position or a keyword
-    name: str
-    for_effect: bool  # it is given whole, and the call's result is not used
+EVERYTHING = "globals"  # among a scope's uses: it can reach any name of its module, as by calling that
+_REFLECTIVE = {"__subclasses__", "__globals__", "f_globals", "getmodule"}
+_OWN_NAMES = "locals()"  # which are the module's at the top level alone
+_WORD = re.compile(r"[^\W\d][\w.]*")
+_QUERIED = re.compile(r"(?<![\w.])@([^\W\d]\w*)")
 
 
 def dotted(node: ast.AST) -> str:
@@ -51,31 +36,17 @@ def children(node: ast.AST) -> list[ast.AST]:
     return found
 
 
+def within(nodes: Iterable[ast.AST], skip: tuple[type, ...] = ()) -> Iterator[ast.AST]:
+    """These nodes and all below them, in the order of the text, but for what is or is inside one of `skip`."""
+    stack = list(nodes)[::-1]
+    while stack:
+        if not isinstance(node := stack.pop(), skip):
+            yield node
+            stack += reversed(children(node))
+
+
 def root(name: str) -> str:
     return name.partition(".")[0]
-
-
-def through(views: Views, changed: set[str]) -> set[str]:
-    """What else changes with these names: after `part = whole["a"]`, a change to `part` is one to `whole`."""
-    found: set[str] = set()
-    pending = list(changed)
-    while pending:
-        for whole in views.get(root(pending.pop()), set()) - found:
-            found.add(whole)
-            pending.append(whole)
-    return found
-
-
-def _wholes(node: ast.expr, *, looped: bool) -> set[str]:
-    """The dotted names that an expression gives a part of, or that a loop over it does."""
-    if isinstance(node, ast.Call):
-        if looped and isinstance(node.func, ast.Name):  # as enumerate and zip
-            return {whole for argument in node.args for whole in _wholes(argument, looped=True)}
-        is_part = looped or getattr(node.func, "attr", "").startswith(("get", "setdefault"))
-        return {dotted(node)} if is_part else set()
-    if looped and isinstance(node, ast.Tuple | ast.List):
-        return {whole for item in node.elts for whole in _wholes(item, looped=False)}
-    return {dotted(node)} if isinstance(node, _PARTS) else set()
 
 
 def bound_by(alias: ast.alias) -> str:
@@ -87,176 +58,115 @@ def parameters(arguments: ast.arguments) -> list[ast.arg]:
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *rest]
 
 
+def defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
+    ordered = [*arguments.posonlyargs, *arguments.args][::-1]
+    pairs = [*zip(ordered, arguments.defaults[::-1], strict=False)]
+    pairs_by_keyword = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return {argument.arg: value for argument, value in (*pairs, *pairs_by_keyword) if value}
+
+
+def hints(node: Function) -> list[ast.expr]:
+    return [each for each in (node.returns, *(argument.annotation for argument in parameters(node.args))) if each]
+
+
 class Scope:
-    """The names that some code binds, and those that it needs from around it."""
+    """The names that some code binds, and those that it or a function inside it needs from around it."""
 
-    def __init__(self, nodes: Iterable[ast.AST] = ()) -> None:
+    def __init__(self, nodes: Iterable[ast.AST]) -> None:
         self.binds: set[str] = set()
-        self.reads: dict[str, ast.Name] = {}
-        self.hints: set[str] = set()  # named in annotations, which may never be evaluated
-        self.calls: set[str] = set()  # called as this code runs
-        self.changes: set[str] = set()  # dotted names that it assigns into, or calls a mutating method of
-        self.commands: set[str] = set()  # dotted names that it calls only for their effect
-        self.hands: set[Hand] = set()
-        self.views: Views = {}
-        self.changes_through: set[str] = set()  # dotted names that it changes by way of those views
-        self.libraries: set[str] = set()  # that it imports
-        self.globals: set[str] = set()
-        self.inner: list[Scope] = []  # functions defined here, with their own names taken out
-        # Of a function's body: the parameters that it changes, and those that it gives to other calls.
-        self.changed_parameters: set[str] = set()
-        self.passed_on: set[Hand] = set()
-        self._visit_all(nodes)
-        if self.views:
-            self.changes_through = through(self.views, self.touched)
-
-    @property
-    def touched(self) -> set[str]:
-        """Dotted names that it changes, or calls a method of for its effect."""
-        return self.changes | self.changes_through | {name for name in self.commands if "." in name}
-
-    def all(self) -> Iterable[Scope]:
-        yield self
-        for scope in self.inner:
-            yield from scope.all()
-
-    def _visit_all(self, nodes: Iterable[ast.AST | None]) -> None:
-        # A loop, as long chains of operators nest deeper than Python recurses.
-        stack = [node for node in nodes if node][::-1]
-        while stack:
+        self.globals: set[str] = set()  # that a function inside it declares
+        self.reads: dict[str, ast.Name] = {}  # those that must be defined
+        self.uses: set[str] = set()  # all that it may read, with their attributes: np.random.seed
+        stack = list(nodes)[::-1]
+        while stack:  # a loop, as long chains of operators nest deeper than Python recurses
             stack += reversed(self._visit(stack.pop()))
 
     def _visit(self, node: ast.AST) -> Sequence[ast.AST]:
         """Record one node, and give those under it that belong to the same scope."""
-        if isinstance(node, ast.Name):
-            if not isinstance(node.ctx, ast.Store):
-                self.reads.setdefault(node.id, node)
-            if not isinstance(node.ctx, ast.Load):
-                self.binds.add(node.id)
-            return ()
-        if isinstance(node, _NAMELESS):
-            return ()
-        if isinstance(node, _FUNCTIONS):
-            return self._function(node)
-        if isinstance(node, ast.ClassDef):
-            return self._class(node)
-        if isinstance(node, _COMPREHENSIONS):
-            return self._comprehension(node)
-        if isinstance(node, ast.AnnAssign):
-            self._hint(node.annotation)
-            return [node.target, node.value] if node.value else [node.target]
-        self._record(node)
-        return children(node)
-
-    def _record(self, node: ast.AST) -> None:
         match node:
-            case ast.Call(func=function):
-                name = dotted(function)
-                self.calls.add(root(name))
-                if "." in name and name.rpartition(".")[2].startswith(_MUTATORS) and not name.endswith(_PURE):
-                    self.changes.add(name)
-                self._hand(name, node, for_effect=False)
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                if wholes := _wholes(value, looped=False):
-                    self.views.setdefault(name, set()).update(wholes)
-            case ast.For(target=target, iter=value):
-                for part in ast.walk(target):
-                    if isinstance(part, ast.Name):
-                        self.views.setdefault(part.id, set()).update(_wholes(value, looped=True))
-            case ast.Import(names=aliases):
-                self.libraries.update(root(alias.name) for alias in aliases)
-            case ast.ImportFrom(module=str(name), level=0):
-                self.libraries.add(root(name))
-            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
-                self.changes.add(dotted(node))
-            case ast.Expr(value=ast.Call() as call):
-                self.commands.add(dotted(call))
-                self._hand(dotted(call), call, for_effect=True)
+            case ast.Name(ctx=ast.Store()):
+                self.binds.add(node.id)
+            case ast.Name() | ast.Attribute():
+                return self._use(node)
+            case ast.Constant(value=str(text)):  # pandas' queries and patsy's formulas look in their caller's names
+                self.uses.update(_WORD.findall(text) if "~" in text else _QUERIED.findall(text))
+            case ast.Expr(value=ast.Constant()):
+                return ()
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+                return self._function(node)
+            case ast.ClassDef():
+                # A class's own names hide nothing: its methods do not see them, and `size = size` reads the module's.
+                body = Scope(node.body)
+                body.reads = {name: read for name, read in body.reads.items() if name not in body.binds}
+                self._absorb(body, self._type_parameters(node))
+                self.binds.add(node.name)
+                return [*node.decorator_list, *node.bases, *node.keywords]
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                body, targets = Scope(children(node)), Scope(each.target for each in node.generators).binds
+                self._absorb(body, targets)
+                self.binds |= body.binds - targets  # by :=
+                return [node.generators[0].iter]
+            case ast.AnnAssign():
+                self._hint(node.annotation)
+                return [node.target, node.value] if node.value else [node.target]
             case ast.AugAssign(target=ast.Name() as name):
-                self.reads.setdefault(name.id, name)
+                self._use(name)
+            case ast.Call(func=ast.Name(id="locals" | "vars" | "dir"), args=[]):
+                self.uses.add(_OWN_NAMES)
+            case ast.Call(args=[ast.Name(id="__name__")]) if "import" in dotted(node):
+                self.uses.add(EVERYTHING)
             case ast.alias():
                 self.binds.add(bound_by(node))
-            case ast.Global(names=names):
-                self.globals.update(names)
-            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
-                self.binds.add(name)
-            case ast.MatchMapping(rest=str(name)):
-                self.binds.add(name)
+            case ast.Global():
+                self.globals.update(node.names)
+            case ast.ExceptHandler(name=str(bound)) | ast.MatchAs(name=str(bound)) | ast.MatchStar(name=str(bound)):
+                self.binds.add(bound)
+            case ast.MatchMapping(rest=str(bound)):
+                self.binds.add(bound)
+        return children(node)
 
-    def _hand(self, callee: str, call: ast.Call, *, for_effect: bool) -> None:
-        given: list[tuple[int | str, ast.expr]] = [*enumerate(call.args)]
-        given += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
-        kinds = ast.Name if for_effect else _PARTS
-        self.hands.update(Hand(callee, slot, dotted(v), for_effect) for slot, v in given if isinstance(v, kinds))
+    @property
+    def is_reflective(self) -> bool:
+        return not self.uses.isdisjoint((EVERYTHING, _OWN_NAMES, "eval", "exec"))
 
-    def _hint(self, annotation: ast.expr | None) -> None:
-        for node in ast.walk(annotation) if annotation else ():
-            if isinstance(node, ast.Name):
-                self.hints.add(node.id)
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                self.hints.update("".join(c if c.isalnum() or c == "_" else " " for c in node.value).split())
+    def _use(self, node: ast.expr) -> Sequence[ast.AST]:
+        parts = []
+        while isinstance(node, ast.Attribute):
+            parts.append(node.attr)
+            node = node.value
+        if not _REFLECTIVE.isdisjoint(parts) or (parts[-1:] == ["modules"] and dotted(node) == "sys"):
+            self.uses.add(EVERYTHING)
+        if not isinstance(node, ast.Name):
+            return [node]
+        self.reads.setdefault(node.id, node)
+        self.uses.add(".".join([node.id, *reversed(parts)]))
+        return ()
+
+    def _hint(self, annotation: ast.expr) -> None:
+        """An annotation may never be evaluated, and may be text."""
+        self.uses |= Scope([annotation]).uses
+        for node in within([annotation]):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self.uses.update(_WORD.findall(node.value))
 
     def _function(self, node: Function | ast.Lambda) -> Sequence[ast.AST]:
-        arguments = parameters(node.args)
         body = Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
-        names = {argument.arg for argument in arguments}
-        body.changed_parameters = names & {root(name) for scope in body.all() for name in scope.touched}
-        body.passed_on = {hand for hand in body.hands if root(hand.name) in names}
-        body.globals &= body.binds
-        body._hide((body.binds | names | self._type_parameters(node)) - body.globals)
-        self.inner.append(body)
-        outside = [default for default in (*node.args.defaults, *node.args.kw_defaults) if default]
+        local = body.binds | {argument.arg for argument in parameters(node.args)} | self._type_parameters(node)
+        self._absorb(body, local - body.globals | {_OWN_NAMES})
         if isinstance(node, ast.Lambda):
-            return outside
-        for annotation in (node.returns, *(argument.annotation for argument in arguments)):
-            self._hint(annotation)
-        return [*self._definition(node), *outside]
-
-    def _class(self, node: ast.ClassDef) -> Sequence[ast.AST]:
-        # A class's own names hide nothing: its methods do not see them, and `size = size` reads the module's.
-        body = Scope(node.body)
-        body._hide(self._type_parameters(node))
-        self.hints |= body.binds & body.reads.keys()
-        body.reads = {name: read for name, read in body.reads.items() if name not in body.binds}
-        self._absorb(body)
-        return [*self._definition(node), *node.bases, *node.keywords]
-
-    def _definition(self, node: Function | ast.ClassDef) -> list[ast.expr]:
+            return [*defaults(node.args).values()]
         self.binds.add(node.name)
-        for decorator in node.decorator_list:
-            self._record(ast.Call(decorator, [], []))
-        return node.decorator_list
+        for annotation in hints(node):
+            self._hint(annotation)
+        return [*node.decorator_list, *defaults(node.args).values()]
 
     def _type_parameters(self, node: ast.AST) -> set[str]:
         declared = getattr(node, "type_params", ())
-        for parameter in declared:
-            self._hint(getattr(parameter, "bound", None))
+        for part in (part for parameter in declared for part in children(parameter)):
+            self.uses |= Scope([part]).uses
         return {parameter.name for parameter in declared}
 
-    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Sequence[ast.AST]:
-        body = Scope(ast.iter_child_nodes(node))
-        targets = Scope(generator.target for generator in node.generators).binds
-        body._hide(targets)
-        self.binds |= body.binds - targets  # by :=
-        self._absorb(body)
-        return [node.generators[0].iter]
-
-    def _absorb(self, other: Scope) -> None:
-        self.reads = other.reads | self.reads
-        self.hints |= other.hints
-        self.calls |= other.calls
-        self.changes |= other.changes
-        self.libraries |= other.libraries
-        self.inner += other.inner
-
-    def _hide(self, local: set[str]) -> None:
-        """Forget what is said of names that turned out to be local."""
-        self.reads = {name: node for name, node in self.reads.items() if name not in local}
-        self.hints -= local
-        self.calls -= local
-        self.changes = {name for name in self.changes if root(name) not in local}
-        self.commands = {name for name in self.commands if root(name) not in local}
-        self.changes_through = {name for name in self.changes_through if root(name) not in local}
-        self.hands = {hand for hand in self.hands if root(hand.name) not in local}
-        for scope in self.inner:
-            scope._hide(local - scope.globals)
+    def _absorb(self, inner: Scope, local: set[str]) -> None:
+        self.reads.update({name: node for name, node in inner.reads.items() if name not in local})
+        self.uses.update(name for name in inner.uses if root(name) not in local)
+        self.globals |= inner.globals

@@ -61,6 +61,8 @@ class Kind:
         for field, key in _PYTHON_ONLY.items():
             if getattr(self.step, field):
                 self.refuse(key, "kgen installs packages for Python steps alone", "build them into the image")
+        if self.step.files:
+            self.refuse("files", "only a Python step takes files along", "build them into the image, or use a volume")
 
     def literal(self, text: str, at: Place) -> str:
         """Text for a container that has no program of kgen's to decode it. It has yet to be `escaped`."""

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
+import ast
 import json
+import os
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from kgen.findings import Invalid, Place, Problem, error, warning
+from kgen.findings import Invalid, Place, Problem, error, note, warning
 from kgen.model.pipelines import Step
-from kgen.objects import compact
+from kgen.objects import compact, dig
 from kgen.quantity import Quantity
+from kgen.rendering.images import Images
 from kgen.rendering.pipelines.files import Files
 from kgen.rendering.pipelines.packages import StepPackages, torch
-from kgen.rendering.pipelines.packages.requirements import Reader, normalised
+from kgen.rendering.pipelines.packages.distributions import is_named
+from kgen.rendering.pipelines.packages.image import STOCK
+from kgen.rendering.pipelines.packages.interpreter import Interpreter
+from kgen.rendering.pipelines.packages.requirements import Reader
 from kgen.rendering.pipelines.pod import program
+from kgen.rendering.pipelines.python.bundle import Bundle
+from kgen.rendering.pipelines.python.cargo import ARGUMENT_BYTES, TOO_LARGE, Cargo
+from kgen.rendering.pipelines.python.paths import absent
+from kgen.rendering.pipelines.python.returns import Returns
+from kgen.rendering.pipelines.python.scopes import root
 from kgen.rendering.pipelines.steps import Body, Kind
 from kgen.rendering.pipelines.text import encode, encode_json, is_inert, stand_in
 from kgen.rendering.pipelines.wiring import ANY, FILE, Port, Ports, Wire, definitions
-from kgen.words import counted, suggest
+from kgen.source.files import display
+from kgen.words import listing, suggest
 
-ARGUMENT_BYTES = 128 * 1024  # Linux's MAX_ARG_STRLEN
 _REST_OF_CONTAINER = 1024  # its image, resources and keys
 _NEARLY = 96 * 1024
+_ROOM = ARGUMENT_BYTES - 16 * 1024  # what kgen's own programs leave
 _PYTHON_IMAGE = re.compile(r"(?:.*/)?python:(3\.\d{1,2})(?!\d)")
-_STOCK_IMAGE = re.compile(r"(?:(?:docker\.io/)?library/)?python(?:[:@].*)?")
 
 
 class PythonStep(Kind):
     packages: StepPackages
+    bundle: Bundle
 
     def __init__(self, step: Step, at: Place, files: Files) -> None:
         super().__init__(step, at, files)
@@ -47,17 +59,21 @@ class PythonStep(Kind):
                 error("pipeline/unknown-function", place, f"{relative} defines no function {self.name}", help)
             )
         self.function = file.function(self.name)
-        self.defined, self.takes_any = self.function.at, self.function.takes_any
-        inputs = {name: Port(ANY, required) for name, required in self.function.arguments.items()}
+        is_supplied = self.function.is_supplied
+        self.defined, self.takes_any = self.function.at, self.function.takes_any or is_supplied
+        inputs = {name: Port(ANY, required and not is_supplied) for name, required in self.function.arguments.items()}
         self.ports = Ports(inputs, dict.fromkeys(step.outputs, Port(ANY)))
-        self.problems += self._function_problems()
+        if self.function.is_component:
+            message = f"{self.name} is a component of the KFP SDK, which cannot be called as a function"
+            help = "remove its decorator, or compile it and name that file with component:"
+            raise Invalid(error("pipeline/unknown-function", place, message, help, ("it is", self.function.at)))
         if step.command:
             self.refuse("command", "kgen runs the function", "remove it, or remove python")
 
     def read_packages(
         self, image: str, architectures: tuple[str, ...], disk: Quantity | None, *, has_gpu: bool
     ) -> None:
-        """Set `packages`, which `body` needs."""
+        """Set `packages` and `bundle`, which `body` and `check_image` need."""
         step, reader = self.step, Reader(self.files.text)
         for index, url in enumerate(step.index_urls):
             reader.source("--index-url", url, self.at / "indexUrls" / index)
@@ -79,32 +95,39 @@ class PythonStep(Kind):
             disk=disk,
         )
         self.packages = torch.for_cpu(written) if step.torch else written
-        self.problems += [*reader.problems, *torch.problems(written, has_gpu=has_gpu), *self._import_problems(image)]
+        self.problems += [*reader.problems, *torch.problems(written, has_gpu=has_gpu)]
         if version and int(version[1][2:]) < 8:
             message, help = f"a step needs Python 3.8 or later, and {image} has {version[1]}", "use a later image"
             self.problems.append(error("pipeline/python-too-old", self.at / "image", message, help))
+        self._gather(image)
+
+    def check_image(self, image: str, images: Images) -> None:
+        """Whether the image and the packages can run the code."""
+        self.problems += Interpreter(self.step, self.packages, image, images).problems(self.bundle)
 
     def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
         step, outputs = self.step, list(self.ports.outputs)
         files = [name for name, wire in wires.items() if wire.kind == FILE]
-        likes = {name: _floats(wire.value) for name, wire in wires.items()}
-        likes |= {n: 0.0 for n, wire in wires.items() if wire.kind == "NUMBER_DOUBLE" or n in self.function.floats}
+        likes = {name: _like(wire.value) for name, wire in wires.items()}
+        types, cargo = self.function.types, self._cargo
+        likes |= {n: 0.0 for n, wire in wires.items() if wire.kind == "NUMBER_DOUBLE" or types.get(n) == "float"}
         fragile = {name: value for name, value in step.env.items() if not is_inert(value)}
         exact = {name: wire.value for name, wire in wires.items() if wire.is_stand_in or _has_order(wire.value)}
-        plan = {
-            "module": self.files.module_name(self.path),
+        unbound = [name for name, required in self.function.arguments.items() if required and name not in wires]
+        plan = cargo.plan() | {
             "function": self.name,
             "files": files,
             "outputs": outputs,
-            "positional": self.function.positional,
+            "positional": [name for name in self.function.positional if name not in unbound],
             "like": compact(likes),
             "standIns": {name: [stand_in(value), value] for name, value in exact.items()},
+            "untyped": [name for name, value in exact.items() if value is None and types.get(name) != "str"],
             "values": {key: [outputs.index(name), kind == "STRING"] for key, (name, kind) in values.items()},
             "mounts": [volume.mount_path.rstrip("/") + "/" for volume in step.volumes.values()],
             "env": fragile,
             "args": list(step.args),
         }
-        args = ["{{$}}", encode_json(compact(plan)), encode(self.function.source)]
+        args = ["{{$}}", encode_json(compact(plan)), *(encode(text) for _, text in cargo.contents.values())]
         args += [f"{{{{$.inputs.artifacts['{name}'].path}}}}" for name in files]
         args += [f"{{{{$.outputs.artifacts['{name}'].path}}}}" for name in outputs]
         command = ["python3", "-uc", program("run")]
@@ -115,6 +138,11 @@ class PythonStep(Kind):
             command = ["python3", "-uc", program("install"), encode_json(install), "python", *command[1:]]
         words = (*command, *args, *step.env, *step.env.values())
         self.problems += self._size_problems(_REST_OF_CONTAINER + sum(map(_json_size, words)))
+        self.problems += self._path_problems(wires)
+        if unbound and self.function.is_supplied:
+            message = f"not checked: that a decorator of {self.name} supplies {listing(unbound)}, which nothing binds"
+            help = "if it does not, add a param of that name, or bind it under `inputs`"
+            self.problems.append(note("pipeline/not-checked", self.at._replace(key=True), message, help))
         return Body(
             definitions({name: wire.kind for name, wire in wires.items()}),
             definitions(dict.fromkeys(outputs, FILE) | {key: kind for key, (_, kind) in values.items()}),
@@ -123,43 +151,58 @@ class PythonStep(Kind):
             {name: value for name, value in step.env.items() if name not in fragile},
         )
 
-    def _function_problems(self) -> Iterator[Problem]:
-        if self.function.is_component:
-            message = f"{self.name} is a component of the KFP SDK, which cannot be called as a function"
-            help = "remove its decorator, or compile it and name that file with component:"
-            yield error("pipeline/unknown-function", self.at / "python", message, help, ("it is", self.function.at))
-        returns, wanted = self.function.returns, len(self.step.outputs)
-        if wanted and returns and (returns == {0} or (wanted > 1 and wanted not in returns)):
-            gives = "nothing" if returns == {0} else counted(max(returns), "value")
-            message = f"the step has {counted(wanted, 'output')}, but {self.name} returns {gives}"
-            help = "name one output for each value that it returns"
-            note = ("the function is", self.function.at)
-            yield error("pipeline/wrong-outputs", self.at / "outputs", message, help, note)
-        for name, at in self.function.undefined:
-            message = f"{name} is not defined in the step's pod"
-            help = "define or import it in this file, outside the __main__ block; Kale's names are left behind"
-            yield warning("pipeline/undefined-name", at, message, help)
+    def _gather(self, image: str) -> None:
+        """Set `bundle` and what travels, and say what is wrong with the code."""
+        installed = [requirement.name for requirement in self.packages.requirements]
+        self._bundle(lambda module: any(is_named(module, name) for name in installed))
+        self.problems += self.bundle.problems
+        size = sum(_json_size(text) for _, text in self._cargo.contents.values())
+        if size > _ROOM and len(self.bundle.parts) > 1 and not STOCK.fullmatch(image):
+            own = {root(each.name) for each in self.bundle.parts.values() if each is not self.bundle.main}
+            self._bundle(lambda module: module in own or any(is_named(module, each) for each in installed))
+            message = f"the step's code is {size >> 10} KiB with the repository's modules, so those do not travel"
+            help = f"build an image that has {listing(sorted(own))}; if this one has, ignore this"
+            self.problems.append(warning("pipeline/imports-local-file", self.at / "python", message, help))
+        for index, pattern in enumerate(self.step.files):
+            try:
+                self._cargo.add(pattern, self.at / "files" / index)
+            except Invalid as invalid:
+                self.problems += invalid.problems
+        self._cargo.link()
+        self.returns = Returns(self.bundle, self.function.node)
+        if not self.function.is_wrapped:
+            self.problems += self.returns.problems(self.step.outputs, self.at / "outputs")
+        for name, at in (each for part in self.bundle.parts.values() for each in part.undefined()):
+            help = "define or import it in this file, outside the __main__ block; a step has none of Kale's names"
+            self.problems.append(
+                warning("pipeline/undefined-name", at, f"{name} is not defined in the step's pod", help)
+            )
 
-    def _import_problems(self, image: str) -> Iterator[Problem]:
-        installed = {requirement.name for requirement in self.packages.requirements}
-        for module, at in self.function.imports:
-            if module in sys.stdlib_module_names or normalised(module) in installed:
-                continue
-            relative = module.startswith(".")
-            if found := (f"the module {module}" if relative else self.files.neighbour(self.path, module)):
-                # An image of the user's own may have the repository's code in it.
-                say = error if relative or _STOCK_IMAGE.fullmatch(image) else warning
-                message = f"{found} is in the repository, and a step takes along only code from its own file"
-                help = "move the code into this file, or install it: as one of packages, or in the image"
-                yield say("pipeline/imports-local-file", at, message, help)
+    def _bundle(self, is_installed: Callable[[str], bool]) -> None:
+        self.bundle = Bundle(self.files.repository, str(self.path), self.name, self.at / "python", is_installed)
+        self._cargo = Cargo(self.files, self.bundle)
+
+    def _path_problems(self, wires: dict[str, Wire]) -> Iterator[Problem]:
+        cargo, repository = self._cargo, self.files.repository
+        given: dict[str, ast.expr] = {name: ast.Constant(wire.value) for name, wire in wires.items()}
+        folders = [cargo.working_folder, *repository.above(str(self.path.parent)), self.files.folder]
+        # An image that is built from the repository may have the file in its own working folder.
+        is_built = (
+            not self.step.files and dig(self.files.source.data, "images", self.step.image or "", "build") is not None
+        )
+        for each in absent(self.bundle, self.function.node, given, [*cargo.contents, *cargo.links], folders):
+            say = error if each.is_read and not (each.is_relative and is_built) else warning
+            written = os.path.relpath(each.path, self.files.path(".", self.at / "files")).replace(os.sep, "/")
+            message = f"{display(Path(each.path))} is in the repository, and will not be at this path in the step's pod"
+            help = f"add {written} to the step's `files`; if the image or a volume has it, write its absolute path"
+            yield say("pipeline/file-not-carried", each.at, message, help)
 
     def _size_problems(self, size: int) -> Iterator[Problem]:
         if size >= _NEARLY:
             say = error if size >= ARGUMENT_BYTES else warning
             limit = f"the limit of one command-line argument is {ARGUMENT_BYTES >> 10} KiB"
             message = f"the step takes along {size >> 10} KiB, and {limit}"
-            help = "move data and large helpers into a package, the image or a volume"
-            yield say("pipeline/source-too-large", self.at / "python", message, help)
+            yield say("pipeline/source-too-large", self.at / "python", message, TOO_LARGE)
 
 
 @lru_cache(maxsize=64)  # every step repeats kgen's own programs
@@ -176,13 +219,15 @@ def _has_order(value: Any) -> bool:
     return isinstance(value, list) and any(map(_has_order, value))
 
 
-def _floats(value: Any) -> Any:
-    """Where a value has floats: 0.0 in their places, and nothing for a part that has none."""
+def _like(value: Any) -> Any:
+    """What KFP forgets of a value, for `cast` in pod/run.py: where it has floats, and keys that are numbers."""
     if isinstance(value, dict):
-        return compact({key: _floats(item) for key, item in value.items()}) or None
+        likes = compact({str(key): _like(item) for key, item in value.items()})
+        texts = [key for key in value if isinstance(key, str)]
+        return likes | {"kgen_text_keys": texts} if len(texts) < len(value) else likes or None
     if isinstance(value, list):
-        likes = [_floats(item) for item in value]
-        while len(likes) > 1 and likes[-1] == likes[-2]:
-            likes.pop()  # the last one goes for all that follow
-        return None if likes in ([], [None]) else likes
+        items = [_like(item) for item in value]
+        while len(items) > 1 and items[-1] == items[-2]:
+            items.pop()  # the last one goes for all that follow
+        return None if items in ([], [None]) else items
     return 0.0 if isinstance(value, float) else None

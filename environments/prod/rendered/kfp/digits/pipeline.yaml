@@ -220,203 +220,261 @@ deploymentSpec:
           from pathlib import Path
           from urllib.parse import unquote
           def run(*command: str) -> None:
-              status = subprocess.call(command)
-              if status:
-                  sys.exit(status if status > 0 else 128 - status)
+           status = subprocess.call(command)
+           if status:
+            sys.exit(status if status > 0 else 128 - status)
           def overlay(folder: str) -> str:
-              venv.create(folder, symlinks=True)
-              lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
-              (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
-              os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
-              python = folder + "/bin/python"
-              if not importlib.util.find_spec("pip"):
-                  run(python, "-m", "ensurepip")
-              return python
+           venv.create(folder, symlinks=True)
+           lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
+           (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
+           os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
+           python = folder + "/bin/python"
+           if not importlib.util.find_spec("pip"):
+            run(python, "-m", "ensurepip")
+           return python
           def main(plan_text: str, *command: str) -> None:
-              plan = json.loads(unquote(plan_text))
-              os.environ.update(plan.get("env", {}))
-              wanted = os.environ.get("TMPDIR")
-              if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
-                  print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
-                  for call in plan["pip"]:
-                      options = call.pop("options", [])
-                      for kind, lines in call.items():
-                          Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
-                          options.append(f"--{kind}={folder}/{kind}")
-                      run(*pip, "--progress-bar=off", *options)
-                  run(*command)
+           plan = json.loads(unquote(plan_text))
+           os.environ.update(plan.get("env", {}))
+           wanted = os.environ.get("TMPDIR")
+           if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
+            print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
+           with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
+            pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
+            for call in plan["pip"]:
+             options = call.pop("options", [])
+             for kind, lines in call.items():
+              Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
+              options.append(f"--{kind}={folder}/{kind}")
+             run(*pip, "--progress-bar=off", *options)
+            run(*command)
           if __name__ == "__main__":
-              main(*sys.argv[1:])
+           main(*sys.argv[1:])
         - "{\"pip\": [{\"requirement\": [\"scikit-learn\"]}]}"
         - python
         - "-uc"
         - |
           from __future__ import annotations
           import ast
-          import importlib
+          import atexit
+          import base64
+          import importlib.util
           import inspect
           import json
           import os
           import pickle
+          import re
           import shutil
           import sys
           import tempfile
+          from contextlib import suppress
           from pathlib import Path
           from typing import Any
           from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
-          FILES: dict[str, tuple[str, str]] = {}
-          def owners(name: str, attribute: str) -> list[str]:
-              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
-          def module(name: str, source: str) -> Any:
-              alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
-              lines = source.split("\n")
-              for node in reversed(ast.parse(source).body):
-                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
-                  for key in owners(name, defined)[:1]:
-                      if inspect.isclass(getattr(sys.modules[key], defined)):
-                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
-              FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
-              importlib.invalidate_caches()
-              return importlib.import_module(alias)
-          def find(name: str, source: str, attribute: str) -> Any:
-              parts = attribute.split(".")
-              loaded = owners(name, parts[0])
-              found = sys.modules[loaded[0]] if loaded else module(name, source)
-              for part in parts:
-                  found = getattr(found, part)
-              return found
-          class Pickler(pickle.Pickler):
-              def reducer_override(self, value: Any) -> Any:
-                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
-                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
-                      name = getattr(value, "__qualname__", "")
-                      found: Any = sys.modules[value.__module__]
-                      for part in name.split("."):
-                          found = getattr(found, part, None)
-                      if found is value:
-                          return find, (*FILES[value.__module__], name)
-                  return NotImplemented
+          TREE: dict[str, list[str]] = {}
+          ROOTS: list[str] = []
+          MODULES: dict[str, str] = {}
+          home = ""
+          def statements(source: str) -> list[str]:
+           lines, ends = source.split("\n"), [0] + [node.end_lineno for node in ast.parse(source).body]
+           return ["\n".join(lines[start:end]).strip() for start, end in zip(ends, ends[1:])]
+          def adopt(note: dict[str, Any]) -> None:
+           MODULES.update((module, path) for module, path, _ in note["names"])
+           if all(path in TREE and name in compile(TREE[path][1], "", "exec").co_names for _, path, name in note["names"]):
+            return
+           ROOTS.extend(note["roots"])
+           for path, (form, text) in note["tree"].items():
+            if TREE.setdefault(path, [form, text])[0] == form == "code":
+             merged, at = statements(TREE[path][1]), 0
+             for statement in statements(text):
+              if statement not in merged[at:]:
+               merged.insert(at, statement)
+              at = merged.index(statement, at) + 1
+             TREE[path][1] = "\n".join(merged)
+          def placed(path: str) -> str:
+           return os.path.normpath(os.path.join(home, path))
+          def unpack(plan: dict[str, Any]) -> None:
+           global home
+           cwd, links = plan.get("cwd", ""), plan.get("links", {})
+           depth = max(path.split("/").count("..") for path in [*TREE, *ROOTS, *links, cwd])
+           home = os.path.join(folder, *"_" * depth, plan.get("home", ""))
+           for path, (form, text) in {**{link: TREE[path] for link, path in links.items()}, **TREE}.items():
+            file = Path(placed(path))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(base64.b64decode(text) if form == "base64" else text.encode())
+            file.chmod(0o755)
+           own = len(plan["roots"])
+           sys.path[:] = [*map(placed, ROOTS[:own]), *map(os.path.abspath, sys.path), *map(placed, ROOTS[own:])]
+           for name in plan.get("hides", []):
+            sys.modules.pop(name, None)
+           if cwd:
+            os.chdir(placed(cwd))
+          class Unpickler(pickle.Unpickler):
+           def find_class(self, module: str, name: str) -> Any:
+            if module in MODULES:
+             path = placed(MODULES[module])
+             found = [key for key, each in list(sys.modules.items()) if source_of(each) == path]
+             spec: Any = importlib.util.spec_from_file_location(re.sub(r"\W", "_", path), path)
+             if found:
+              module = found[0]
+             elif module in sys.modules or getattr(importlib.util.find_spec(module), "origin", "") != path:
+              module = spec.name
+              sys.modules[module] = importlib.util.module_from_spec(spec)
+              spec.loader.exec_module(sys.modules[module])
+            return super().find_class(module, name)
+          def source_of(module: Any) -> Any:
+           return inspect.getattr_static(module, "__file__", "")
+          def dump(value: Any, file: Any, base: Any) -> dict[str, Any]:
+           paths, names = {placed(path): path for path in TREE}, set()
+           class Pickler(base):
+            def reducer_override(self, each: Any) -> Any:
+             wraps = callable(each) and inspect.getattr_static(each, "__wrapped__", None)
+             if wraps or inspect.isclass(each) or inspect.isroutine(each) or inspect.ismodule(each):
+              module = getattr(each, "__module__", None) or getattr(each, "__name__", "")
+              path = paths.get(source_of(sys.modules.get(module)))
+              if path:
+               names.add((module, path, getattr(each, "__qualname__", "").split(".")[0]))
+             return getattr(super(), "reducer_override", lambda _: NotImplemented)(each)
+           Pickler(file, 4).dump(value)
+           metadata = {"kgen_format": "pickle"}
+           if names:
+            metadata["kgen_code"] = str(file.tell())
+            file.write(json.dumps({"names": sorted(names), "tree": TREE, "roots": ROOTS}).encode())
+           return metadata
           def plain(value: Any, seen: set[int]) -> bool:
-              if type(value) not in (list, dict):
-                  return value is None or type(value) in (bool, int, float, str)
-              if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
-                  return False
-              seen.add(id(value))
-              return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
-          def save(value: Any, path: Path, mounts: list[str]) -> str:
-              path.parent.mkdir(parents=True, exist_ok=True)
-              if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
-                  shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
-              with path.open("wb") as file:
-                  if type(value) in (bytes, str):
-                      file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
-                      return type(value).__name__
-                  if plain(value, set()):
-                      file.write(json.dumps(value).encode())
-                      return "json"
-                  numpy = sys.modules.get("numpy")
-                  if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
-                      numpy.save(file, value)
-                      return "npy"
-                  try:
-                      Pickler(file, 4).dump(value)
-                  except (pickle.PicklingError, AttributeError, TypeError) as error:
-                      try:
-                          cloudpickle = importlib.import_module("cloudpickle")
-                      except ImportError:
-                          sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
-                      for name in FILES:
-                          cloudpickle.register_pickle_by_value(sys.modules[name])
-                      file.seek(0)
-                      file.truncate()
-                      cloudpickle.dump(value, file, 4)
-              return "pickle"
+           if type(value) not in (list, dict):
+            return value is None or type(value) in (bool, int, float, str)
+           if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
+            return False
+           seen.add(id(value))
+           return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
+          def save(value: Any, path: Path, mounts: list[str]) -> dict[str, Any]:
+           path.parent.mkdir(parents=True, exist_ok=True)
+           if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
+            shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
+            return {"kgen_format": ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)}
+           with path.open("wb") as file:
+            if type(value) in (bytes, str):
+             file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
+             return {"kgen_format": type(value).__name__}
+            if plain(value, set()):
+             file.write(json.dumps(value).encode())
+             return {"kgen_format": "json"}
+            numpy = sys.modules.get("numpy")
+            if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
+             numpy.save(file, value)
+             return {"kgen_format": "npy"}
+            try:
+             return dump(value, file, pickle.Pickler)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+             if not importlib.util.find_spec("cloudpickle"):
+              sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
+             file.seek(0)
+             file.truncate()
+             return dump(value, file, importlib.import_module("cloudpickle").CloudPickler)
           def load(path: Path, form: str) -> Any:
-              form, _, name = form.partition(":")
-              if form == "folder":
-                  path.mkdir(parents=True, exist_ok=True)
-              if name:
-                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
-                  link.symlink_to(path.absolute())
-                  return link
-              if form == "npy":
-                  return importlib.import_module("numpy").load(path)
-              if form == "pickle":
-                  with path.open("rb") as file:
-                      return pickle.load(file)
-              if form == "str":
-                  return path.read_bytes().decode("utf-8", "surrogatepass")
-              return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
+           form, _, name = form.partition(":")
+           if form == "folder":
+            path.mkdir(parents=True, exist_ok=True)
+           if name:
+            link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+            link.symlink_to(path)
+            return link
+           if form == "npy":
+            return importlib.import_module("numpy").load(path)
+           if form == "pickle":
+            with path.open("rb") as file:
+             return Unpickler(file).load()
+           if form == "str":
+            return path.read_bytes().decode("utf-8", "surrogatepass")
+           return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
           def cast(value: Any, like: Any) -> Any:
-              if isinstance(value, dict):
-                  return {key: cast(item, like.get(key) if isinstance(like, dict) else None) for key, item in value.items()}
-              if isinstance(value, list):
-                  likes = like if isinstance(like, list) and like else [None]
-                  return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
-              if type(value) in (int, float):
-                  return float(value) if isinstance(like, float) or value % 1 else int(value)
-              return value
+           if isinstance(value, dict):
+            like = like if isinstance(like, dict) else {}
+            texts = like.get("kgen_text_keys", value)
+            numbers = {key: int(key) for key in value if key not in texts and re.fullmatch("0|-?[1-9][0-9]*", key)}
+            return {numbers.get(key, key): cast(item, like.get(key)) for key, item in value.items()}
+           if isinstance(value, list):
+            likes = like if isinstance(like, list) and like else [None]
+            return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
+           if type(value) in (int, float):
+            return float(value) if isinstance(like, float) or value % 1 else int(value)
+           return value
           def call(function: Any, arguments: dict[str, Any], positional: list[str]) -> Any:
-              first = [
-                  arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
-                  for name in positional
-              ]
-              result = function(*first, **arguments)
-              if inspect.iscoroutine(result):
-                  return importlib.import_module("asyncio").run(result)
-              return list(result) if inspect.isgenerator(result) else result
+           first = [
+            arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
+            for name in positional
+           ]
+           result = function(*first, **arguments)
+           if inspect.iscoroutine(result):
+            return importlib.import_module("asyncio").run(result)
+           return list(result) if inspect.isgenerator(result) else result
           def spread(result: Any, names: list[str]) -> list[Any]:
-              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
-              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
-                  return [result]
-              if set(getattr(result, "_fields", ())) == set(names):
-                  return [getattr(result, name) for name in names]
-              return list(result)
+           whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+           if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+            return [result]
+           fields = getattr(result, "_fields", ())
+           if set(fields) == set(names):
+            return [getattr(result, name) for name in names]
+           if any(name in fields and fields.index(name) != index for index, name in enumerate(names)):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but the result's fields are {', '.join(fields)}")
+           return list(result)
           def simplified(value: Any) -> Any:
-              if isinstance(value, bytes):
-                  return value.decode()
-              return value.tolist() if hasattr(value, "tolist") else str(value)
-          def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
-              task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
-              inputs, names = task.get("inputs", {}), plan.get("outputs", [])
-              os.environ.update(plan.get("env", {}))
-              sys.argv[1:] = plan.get("args", [])
-              function = getattr(module(plan["module"], unquote(source)), plan["function"])
-              arguments = {}
-              for name, value in inputs.get("parameterValues", {}).items():
-                  stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
-                  arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
-              arguments.pop("kgen_settings", None)
-              for name in plan.get("files", []):
-                  metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
-              result = call(function, arguments, plan.get("positional", []))
-              results = spread(result, names)
-              if names and len(results) != len(names):
-                  sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
-              report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
-              for index, name in enumerate(names):
-                  uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
-                  metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
-                  report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
-              for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=simplified))
-                  report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
-              output = Path(task["outputs"]["outputFile"])
-              output.parent.mkdir(parents=True, exist_ok=True)
-              output.write_text(json.dumps(report))
+           if isinstance(value, bytes):
+            return value.decode()
+           if hasattr(value, "tolist"):
+            return value.tolist()
+           if not any(re.match("datetime|decimal|enum|fractions|pathlib|uuid", t.__module__) for t in type(value).__mro__):
+            sys.exit(f"kgen: a {type(value).__name__} cannot be passed as text. Return text, or take it as a file's path.")
+           return str(value)
+          def main(executor_input: str, plan_text: str, *words: str) -> None:
+           task, plan, rest = json.loads(executor_input), json.loads(unquote(plan_text)), iter(words)
+           inputs, names = task.get("inputs", {}), plan.get("outputs", [])
+           TREE.update((path, [form, unquote(next(rest))]) for path, form in plan["tree"].items())
+           ROOTS.extend(plan["roots"])
+           places, output = iter([Path(word).absolute() for word in rest]), Path(task["outputs"]["outputFile"]).absolute()
+           files = {}
+           for name in plan.get("files", []):
+            path, metadata = next(places), inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
+            files[name] = path, metadata.get("kgen_format", "")
+            if "kgen_code" in metadata:
+             with path.open("rb") as file:
+              file.seek(int(metadata["kgen_code"]))
+              adopt(json.load(file))
+           unpack(plan)
+           os.environ.update(plan.get("env", {}))
+           sys.argv[1:] = plan.get("args", [])
+           function = getattr(importlib.import_module(plan["module"]), plan["function"])
+           arguments = {name: load(*file) for name, file in files.items()}
+           for name, value in inputs.get("parameterValues", {}).items():
+            stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
+            if value == stand_in:
+             value = exact
+            elif name in plan.get("untyped", []):
+             with suppress(ValueError):
+              value = json.loads(value)
+            arguments[name] = cast(value, plan.get("like", {}).get(name))
+           arguments.pop("kgen_settings", None)
+           results = spread(call(function, arguments, plan.get("positional", [])), names)
+           if names and len(results) != len(names):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
+           report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
+           for index, name in enumerate(names):
+            uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
+            metadata = save(results[index], next(places), plan.get("mounts", []))
+            report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
+           for key, (index, as_text) in plan.get("values", {}).items():
+            value = json.loads(json.dumps(results[index], default=simplified))
+            report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
+           output.parent.mkdir(parents=True, exist_ok=True)
+           output.write_text(json.dumps(report))
           if __name__ == "__main__":
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  sys.path.insert(0, folder)
-                  main(*sys.argv[1:])
+           folder = os.path.realpath(tempfile.mkdtemp(prefix="kgen-"))
+           atexit.register(shutil.rmtree, folder, True)
+           main(*sys.argv[1:])
         args:
         - "{{$}}"
-        - "{\"module\": \"step____digits\", \"function\": \"load\", \"outputs\": [\"x\", \"y\"]}"
+        - "{\"module\": \"digits\", \"tree\": {\"../digits.py\": \"code\"}, \"roots\": [\"..\"], \"function\": \"load\", \"outputs\": [\"x\", \"y\"]}"
         - |
           from sklearn.datasets import load_digits
 
@@ -447,203 +505,261 @@ deploymentSpec:
           from pathlib import Path
           from urllib.parse import unquote
           def run(*command: str) -> None:
-              status = subprocess.call(command)
-              if status:
-                  sys.exit(status if status > 0 else 128 - status)
+           status = subprocess.call(command)
+           if status:
+            sys.exit(status if status > 0 else 128 - status)
           def overlay(folder: str) -> str:
-              venv.create(folder, symlinks=True)
-              lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
-              (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
-              os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
-              python = folder + "/bin/python"
-              if not importlib.util.find_spec("pip"):
-                  run(python, "-m", "ensurepip")
-              return python
+           venv.create(folder, symlinks=True)
+           lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
+           (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
+           os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
+           python = folder + "/bin/python"
+           if not importlib.util.find_spec("pip"):
+            run(python, "-m", "ensurepip")
+           return python
           def main(plan_text: str, *command: str) -> None:
-              plan = json.loads(unquote(plan_text))
-              os.environ.update(plan.get("env", {}))
-              wanted = os.environ.get("TMPDIR")
-              if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
-                  print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
-                  for call in plan["pip"]:
-                      options = call.pop("options", [])
-                      for kind, lines in call.items():
-                          Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
-                          options.append(f"--{kind}={folder}/{kind}")
-                      run(*pip, "--progress-bar=off", *options)
-                  run(*command)
+           plan = json.loads(unquote(plan_text))
+           os.environ.update(plan.get("env", {}))
+           wanted = os.environ.get("TMPDIR")
+           if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
+            print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
+           with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
+            pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
+            for call in plan["pip"]:
+             options = call.pop("options", [])
+             for kind, lines in call.items():
+              Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
+              options.append(f"--{kind}={folder}/{kind}")
+             run(*pip, "--progress-bar=off", *options)
+            run(*command)
           if __name__ == "__main__":
-              main(*sys.argv[1:])
+           main(*sys.argv[1:])
         - "{\"pip\": [{\"requirement\": [\"scikit-learn\"]}]}"
         - python
         - "-uc"
         - |
           from __future__ import annotations
           import ast
-          import importlib
+          import atexit
+          import base64
+          import importlib.util
           import inspect
           import json
           import os
           import pickle
+          import re
           import shutil
           import sys
           import tempfile
+          from contextlib import suppress
           from pathlib import Path
           from typing import Any
           from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
-          FILES: dict[str, tuple[str, str]] = {}
-          def owners(name: str, attribute: str) -> list[str]:
-              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
-          def module(name: str, source: str) -> Any:
-              alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
-              lines = source.split("\n")
-              for node in reversed(ast.parse(source).body):
-                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
-                  for key in owners(name, defined)[:1]:
-                      if inspect.isclass(getattr(sys.modules[key], defined)):
-                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
-              FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
-              importlib.invalidate_caches()
-              return importlib.import_module(alias)
-          def find(name: str, source: str, attribute: str) -> Any:
-              parts = attribute.split(".")
-              loaded = owners(name, parts[0])
-              found = sys.modules[loaded[0]] if loaded else module(name, source)
-              for part in parts:
-                  found = getattr(found, part)
-              return found
-          class Pickler(pickle.Pickler):
-              def reducer_override(self, value: Any) -> Any:
-                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
-                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
-                      name = getattr(value, "__qualname__", "")
-                      found: Any = sys.modules[value.__module__]
-                      for part in name.split("."):
-                          found = getattr(found, part, None)
-                      if found is value:
-                          return find, (*FILES[value.__module__], name)
-                  return NotImplemented
+          TREE: dict[str, list[str]] = {}
+          ROOTS: list[str] = []
+          MODULES: dict[str, str] = {}
+          home = ""
+          def statements(source: str) -> list[str]:
+           lines, ends = source.split("\n"), [0] + [node.end_lineno for node in ast.parse(source).body]
+           return ["\n".join(lines[start:end]).strip() for start, end in zip(ends, ends[1:])]
+          def adopt(note: dict[str, Any]) -> None:
+           MODULES.update((module, path) for module, path, _ in note["names"])
+           if all(path in TREE and name in compile(TREE[path][1], "", "exec").co_names for _, path, name in note["names"]):
+            return
+           ROOTS.extend(note["roots"])
+           for path, (form, text) in note["tree"].items():
+            if TREE.setdefault(path, [form, text])[0] == form == "code":
+             merged, at = statements(TREE[path][1]), 0
+             for statement in statements(text):
+              if statement not in merged[at:]:
+               merged.insert(at, statement)
+              at = merged.index(statement, at) + 1
+             TREE[path][1] = "\n".join(merged)
+          def placed(path: str) -> str:
+           return os.path.normpath(os.path.join(home, path))
+          def unpack(plan: dict[str, Any]) -> None:
+           global home
+           cwd, links = plan.get("cwd", ""), plan.get("links", {})
+           depth = max(path.split("/").count("..") for path in [*TREE, *ROOTS, *links, cwd])
+           home = os.path.join(folder, *"_" * depth, plan.get("home", ""))
+           for path, (form, text) in {**{link: TREE[path] for link, path in links.items()}, **TREE}.items():
+            file = Path(placed(path))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(base64.b64decode(text) if form == "base64" else text.encode())
+            file.chmod(0o755)
+           own = len(plan["roots"])
+           sys.path[:] = [*map(placed, ROOTS[:own]), *map(os.path.abspath, sys.path), *map(placed, ROOTS[own:])]
+           for name in plan.get("hides", []):
+            sys.modules.pop(name, None)
+           if cwd:
+            os.chdir(placed(cwd))
+          class Unpickler(pickle.Unpickler):
+           def find_class(self, module: str, name: str) -> Any:
+            if module in MODULES:
+             path = placed(MODULES[module])
+             found = [key for key, each in list(sys.modules.items()) if source_of(each) == path]
+             spec: Any = importlib.util.spec_from_file_location(re.sub(r"\W", "_", path), path)
+             if found:
+              module = found[0]
+             elif module in sys.modules or getattr(importlib.util.find_spec(module), "origin", "") != path:
+              module = spec.name
+              sys.modules[module] = importlib.util.module_from_spec(spec)
+              spec.loader.exec_module(sys.modules[module])
+            return super().find_class(module, name)
+          def source_of(module: Any) -> Any:
+           return inspect.getattr_static(module, "__file__", "")
+          def dump(value: Any, file: Any, base: Any) -> dict[str, Any]:
+           paths, names = {placed(path): path for path in TREE}, set()
+           class Pickler(base):
+            def reducer_override(self, each: Any) -> Any:
+             wraps = callable(each) and inspect.getattr_static(each, "__wrapped__", None)
+             if wraps or inspect.isclass(each) or inspect.isroutine(each) or inspect.ismodule(each):
+              module = getattr(each, "__module__", None) or getattr(each, "__name__", "")
+              path = paths.get(source_of(sys.modules.get(module)))
+              if path:
+               names.add((module, path, getattr(each, "__qualname__", "").split(".")[0]))
+             return getattr(super(), "reducer_override", lambda _: NotImplemented)(each)
+           Pickler(file, 4).dump(value)
+           metadata = {"kgen_format": "pickle"}
+           if names:
+            metadata["kgen_code"] = str(file.tell())
+            file.write(json.dumps({"names": sorted(names), "tree": TREE, "roots": ROOTS}).encode())
+           return metadata
           def plain(value: Any, seen: set[int]) -> bool:
-              if type(value) not in (list, dict):
-                  return value is None or type(value) in (bool, int, float, str)
-              if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
-                  return False
-              seen.add(id(value))
-              return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
-          def save(value: Any, path: Path, mounts: list[str]) -> str:
-              path.parent.mkdir(parents=True, exist_ok=True)
-              if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
-                  shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
-              with path.open("wb") as file:
-                  if type(value) in (bytes, str):
-                      file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
-                      return type(value).__name__
-                  if plain(value, set()):
-                      file.write(json.dumps(value).encode())
-                      return "json"
-                  numpy = sys.modules.get("numpy")
-                  if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
-                      numpy.save(file, value)
-                      return "npy"
-                  try:
-                      Pickler(file, 4).dump(value)
-                  except (pickle.PicklingError, AttributeError, TypeError) as error:
-                      try:
-                          cloudpickle = importlib.import_module("cloudpickle")
-                      except ImportError:
-                          sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
-                      for name in FILES:
-                          cloudpickle.register_pickle_by_value(sys.modules[name])
-                      file.seek(0)
-                      file.truncate()
-                      cloudpickle.dump(value, file, 4)
-              return "pickle"
+           if type(value) not in (list, dict):
+            return value is None or type(value) in (bool, int, float, str)
+           if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
+            return False
+           seen.add(id(value))
+           return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
+          def save(value: Any, path: Path, mounts: list[str]) -> dict[str, Any]:
+           path.parent.mkdir(parents=True, exist_ok=True)
+           if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
+            shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
+            return {"kgen_format": ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)}
+           with path.open("wb") as file:
+            if type(value) in (bytes, str):
+             file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
+             return {"kgen_format": type(value).__name__}
+            if plain(value, set()):
+             file.write(json.dumps(value).encode())
+             return {"kgen_format": "json"}
+            numpy = sys.modules.get("numpy")
+            if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
+             numpy.save(file, value)
+             return {"kgen_format": "npy"}
+            try:
+             return dump(value, file, pickle.Pickler)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+             if not importlib.util.find_spec("cloudpickle"):
+              sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
+             file.seek(0)
+             file.truncate()
+             return dump(value, file, importlib.import_module("cloudpickle").CloudPickler)
           def load(path: Path, form: str) -> Any:
-              form, _, name = form.partition(":")
-              if form == "folder":
-                  path.mkdir(parents=True, exist_ok=True)
-              if name:
-                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
-                  link.symlink_to(path.absolute())
-                  return link
-              if form == "npy":
-                  return importlib.import_module("numpy").load(path)
-              if form == "pickle":
-                  with path.open("rb") as file:
-                      return pickle.load(file)
-              if form == "str":
-                  return path.read_bytes().decode("utf-8", "surrogatepass")
-              return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
+           form, _, name = form.partition(":")
+           if form == "folder":
+            path.mkdir(parents=True, exist_ok=True)
+           if name:
+            link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+            link.symlink_to(path)
+            return link
+           if form == "npy":
+            return importlib.import_module("numpy").load(path)
+           if form == "pickle":
+            with path.open("rb") as file:
+             return Unpickler(file).load()
+           if form == "str":
+            return path.read_bytes().decode("utf-8", "surrogatepass")
+           return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
           def cast(value: Any, like: Any) -> Any:
-              if isinstance(value, dict):
-                  return {key: cast(item, like.get(key) if isinstance(like, dict) else None) for key, item in value.items()}
-              if isinstance(value, list):
-                  likes = like if isinstance(like, list) and like else [None]
-                  return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
-              if type(value) in (int, float):
-                  return float(value) if isinstance(like, float) or value % 1 else int(value)
-              return value
+           if isinstance(value, dict):
+            like = like if isinstance(like, dict) else {}
+            texts = like.get("kgen_text_keys", value)
+            numbers = {key: int(key) for key in value if key not in texts and re.fullmatch("0|-?[1-9][0-9]*", key)}
+            return {numbers.get(key, key): cast(item, like.get(key)) for key, item in value.items()}
+           if isinstance(value, list):
+            likes = like if isinstance(like, list) and like else [None]
+            return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
+           if type(value) in (int, float):
+            return float(value) if isinstance(like, float) or value % 1 else int(value)
+           return value
           def call(function: Any, arguments: dict[str, Any], positional: list[str]) -> Any:
-              first = [
-                  arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
-                  for name in positional
-              ]
-              result = function(*first, **arguments)
-              if inspect.iscoroutine(result):
-                  return importlib.import_module("asyncio").run(result)
-              return list(result) if inspect.isgenerator(result) else result
+           first = [
+            arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
+            for name in positional
+           ]
+           result = function(*first, **arguments)
+           if inspect.iscoroutine(result):
+            return importlib.import_module("asyncio").run(result)
+           return list(result) if inspect.isgenerator(result) else result
           def spread(result: Any, names: list[str]) -> list[Any]:
-              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
-              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
-                  return [result]
-              if set(getattr(result, "_fields", ())) == set(names):
-                  return [getattr(result, name) for name in names]
-              return list(result)
+           whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+           if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+            return [result]
+           fields = getattr(result, "_fields", ())
+           if set(fields) == set(names):
+            return [getattr(result, name) for name in names]
+           if any(name in fields and fields.index(name) != index for index, name in enumerate(names)):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but the result's fields are {', '.join(fields)}")
+           return list(result)
           def simplified(value: Any) -> Any:
-              if isinstance(value, bytes):
-                  return value.decode()
-              return value.tolist() if hasattr(value, "tolist") else str(value)
-          def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
-              task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
-              inputs, names = task.get("inputs", {}), plan.get("outputs", [])
-              os.environ.update(plan.get("env", {}))
-              sys.argv[1:] = plan.get("args", [])
-              function = getattr(module(plan["module"], unquote(source)), plan["function"])
-              arguments = {}
-              for name, value in inputs.get("parameterValues", {}).items():
-                  stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
-                  arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
-              arguments.pop("kgen_settings", None)
-              for name in plan.get("files", []):
-                  metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
-              result = call(function, arguments, plan.get("positional", []))
-              results = spread(result, names)
-              if names and len(results) != len(names):
-                  sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
-              report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
-              for index, name in enumerate(names):
-                  uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
-                  metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
-                  report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
-              for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=simplified))
-                  report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
-              output = Path(task["outputs"]["outputFile"])
-              output.parent.mkdir(parents=True, exist_ok=True)
-              output.write_text(json.dumps(report))
+           if isinstance(value, bytes):
+            return value.decode()
+           if hasattr(value, "tolist"):
+            return value.tolist()
+           if not any(re.match("datetime|decimal|enum|fractions|pathlib|uuid", t.__module__) for t in type(value).__mro__):
+            sys.exit(f"kgen: a {type(value).__name__} cannot be passed as text. Return text, or take it as a file's path.")
+           return str(value)
+          def main(executor_input: str, plan_text: str, *words: str) -> None:
+           task, plan, rest = json.loads(executor_input), json.loads(unquote(plan_text)), iter(words)
+           inputs, names = task.get("inputs", {}), plan.get("outputs", [])
+           TREE.update((path, [form, unquote(next(rest))]) for path, form in plan["tree"].items())
+           ROOTS.extend(plan["roots"])
+           places, output = iter([Path(word).absolute() for word in rest]), Path(task["outputs"]["outputFile"]).absolute()
+           files = {}
+           for name in plan.get("files", []):
+            path, metadata = next(places), inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
+            files[name] = path, metadata.get("kgen_format", "")
+            if "kgen_code" in metadata:
+             with path.open("rb") as file:
+              file.seek(int(metadata["kgen_code"]))
+              adopt(json.load(file))
+           unpack(plan)
+           os.environ.update(plan.get("env", {}))
+           sys.argv[1:] = plan.get("args", [])
+           function = getattr(importlib.import_module(plan["module"]), plan["function"])
+           arguments = {name: load(*file) for name, file in files.items()}
+           for name, value in inputs.get("parameterValues", {}).items():
+            stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
+            if value == stand_in:
+             value = exact
+            elif name in plan.get("untyped", []):
+             with suppress(ValueError):
+              value = json.loads(value)
+            arguments[name] = cast(value, plan.get("like", {}).get(name))
+           arguments.pop("kgen_settings", None)
+           results = spread(call(function, arguments, plan.get("positional", [])), names)
+           if names and len(results) != len(names):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
+           report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
+           for index, name in enumerate(names):
+            uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
+            metadata = save(results[index], next(places), plan.get("mounts", []))
+            report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
+           for key, (index, as_text) in plan.get("values", {}).items():
+            value = json.loads(json.dumps(results[index], default=simplified))
+            report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
+           output.parent.mkdir(parents=True, exist_ok=True)
+           output.write_text(json.dumps(report))
           if __name__ == "__main__":
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  sys.path.insert(0, folder)
-                  main(*sys.argv[1:])
+           folder = os.path.realpath(tempfile.mkdtemp(prefix="kgen-"))
+           atexit.register(shutil.rmtree, folder, True)
+           main(*sys.argv[1:])
         args:
         - "{{$}}"
-        - "{\"module\": \"step____digits\", \"function\": \"split\", \"files\": [\"x\", \"y\"], \"outputs\": [\"x\", \"x_test\", \"y\", \"y_test\"]}"
+        - "{\"module\": \"digits\", \"tree\": {\"../digits.py\": \"code\"}, \"roots\": [\"..\"], \"function\": \"split\", \"files\": [\"x\", \"y\"], \"outputs\": [\"x\", \"x_test\", \"y\", \"y_test\"]}"
         - |
           from sklearn.model_selection import train_test_split
           TEST_SHARE = 0.2
@@ -679,203 +795,261 @@ deploymentSpec:
           from pathlib import Path
           from urllib.parse import unquote
           def run(*command: str) -> None:
-              status = subprocess.call(command)
-              if status:
-                  sys.exit(status if status > 0 else 128 - status)
+           status = subprocess.call(command)
+           if status:
+            sys.exit(status if status > 0 else 128 - status)
           def overlay(folder: str) -> str:
-              venv.create(folder, symlinks=True)
-              lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
-              (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
-              os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
-              python = folder + "/bin/python"
-              if not importlib.util.find_spec("pip"):
-                  run(python, "-m", "ensurepip")
-              return python
+           venv.create(folder, symlinks=True)
+           lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
+           (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
+           os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
+           python = folder + "/bin/python"
+           if not importlib.util.find_spec("pip"):
+            run(python, "-m", "ensurepip")
+           return python
           def main(plan_text: str, *command: str) -> None:
-              plan = json.loads(unquote(plan_text))
-              os.environ.update(plan.get("env", {}))
-              wanted = os.environ.get("TMPDIR")
-              if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
-                  print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
-                  for call in plan["pip"]:
-                      options = call.pop("options", [])
-                      for kind, lines in call.items():
-                          Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
-                          options.append(f"--{kind}={folder}/{kind}")
-                      run(*pip, "--progress-bar=off", *options)
-                  run(*command)
+           plan = json.loads(unquote(plan_text))
+           os.environ.update(plan.get("env", {}))
+           wanted = os.environ.get("TMPDIR")
+           if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
+            print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
+           with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
+            pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
+            for call in plan["pip"]:
+             options = call.pop("options", [])
+             for kind, lines in call.items():
+              Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
+              options.append(f"--{kind}={folder}/{kind}")
+             run(*pip, "--progress-bar=off", *options)
+            run(*command)
           if __name__ == "__main__":
-              main(*sys.argv[1:])
+           main(*sys.argv[1:])
         - "{\"pip\": [{\"requirement\": [\"scikit-learn\"]}]}"
         - python
         - "-uc"
         - |
           from __future__ import annotations
           import ast
-          import importlib
+          import atexit
+          import base64
+          import importlib.util
           import inspect
           import json
           import os
           import pickle
+          import re
           import shutil
           import sys
           import tempfile
+          from contextlib import suppress
           from pathlib import Path
           from typing import Any
           from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
-          FILES: dict[str, tuple[str, str]] = {}
-          def owners(name: str, attribute: str) -> list[str]:
-              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
-          def module(name: str, source: str) -> Any:
-              alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
-              lines = source.split("\n")
-              for node in reversed(ast.parse(source).body):
-                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
-                  for key in owners(name, defined)[:1]:
-                      if inspect.isclass(getattr(sys.modules[key], defined)):
-                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
-              FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
-              importlib.invalidate_caches()
-              return importlib.import_module(alias)
-          def find(name: str, source: str, attribute: str) -> Any:
-              parts = attribute.split(".")
-              loaded = owners(name, parts[0])
-              found = sys.modules[loaded[0]] if loaded else module(name, source)
-              for part in parts:
-                  found = getattr(found, part)
-              return found
-          class Pickler(pickle.Pickler):
-              def reducer_override(self, value: Any) -> Any:
-                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
-                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
-                      name = getattr(value, "__qualname__", "")
-                      found: Any = sys.modules[value.__module__]
-                      for part in name.split("."):
-                          found = getattr(found, part, None)
-                      if found is value:
-                          return find, (*FILES[value.__module__], name)
-                  return NotImplemented
+          TREE: dict[str, list[str]] = {}
+          ROOTS: list[str] = []
+          MODULES: dict[str, str] = {}
+          home = ""
+          def statements(source: str) -> list[str]:
+           lines, ends = source.split("\n"), [0] + [node.end_lineno for node in ast.parse(source).body]
+           return ["\n".join(lines[start:end]).strip() for start, end in zip(ends, ends[1:])]
+          def adopt(note: dict[str, Any]) -> None:
+           MODULES.update((module, path) for module, path, _ in note["names"])
+           if all(path in TREE and name in compile(TREE[path][1], "", "exec").co_names for _, path, name in note["names"]):
+            return
+           ROOTS.extend(note["roots"])
+           for path, (form, text) in note["tree"].items():
+            if TREE.setdefault(path, [form, text])[0] == form == "code":
+             merged, at = statements(TREE[path][1]), 0
+             for statement in statements(text):
+              if statement not in merged[at:]:
+               merged.insert(at, statement)
+              at = merged.index(statement, at) + 1
+             TREE[path][1] = "\n".join(merged)
+          def placed(path: str) -> str:
+           return os.path.normpath(os.path.join(home, path))
+          def unpack(plan: dict[str, Any]) -> None:
+           global home
+           cwd, links = plan.get("cwd", ""), plan.get("links", {})
+           depth = max(path.split("/").count("..") for path in [*TREE, *ROOTS, *links, cwd])
+           home = os.path.join(folder, *"_" * depth, plan.get("home", ""))
+           for path, (form, text) in {**{link: TREE[path] for link, path in links.items()}, **TREE}.items():
+            file = Path(placed(path))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(base64.b64decode(text) if form == "base64" else text.encode())
+            file.chmod(0o755)
+           own = len(plan["roots"])
+           sys.path[:] = [*map(placed, ROOTS[:own]), *map(os.path.abspath, sys.path), *map(placed, ROOTS[own:])]
+           for name in plan.get("hides", []):
+            sys.modules.pop(name, None)
+           if cwd:
+            os.chdir(placed(cwd))
+          class Unpickler(pickle.Unpickler):
+           def find_class(self, module: str, name: str) -> Any:
+            if module in MODULES:
+             path = placed(MODULES[module])
+             found = [key for key, each in list(sys.modules.items()) if source_of(each) == path]
+             spec: Any = importlib.util.spec_from_file_location(re.sub(r"\W", "_", path), path)
+             if found:
+              module = found[0]
+             elif module in sys.modules or getattr(importlib.util.find_spec(module), "origin", "") != path:
+              module = spec.name
+              sys.modules[module] = importlib.util.module_from_spec(spec)
+              spec.loader.exec_module(sys.modules[module])
+            return super().find_class(module, name)
+          def source_of(module: Any) -> Any:
+           return inspect.getattr_static(module, "__file__", "")
+          def dump(value: Any, file: Any, base: Any) -> dict[str, Any]:
+           paths, names = {placed(path): path for path in TREE}, set()
+           class Pickler(base):
+            def reducer_override(self, each: Any) -> Any:
+             wraps = callable(each) and inspect.getattr_static(each, "__wrapped__", None)
+             if wraps or inspect.isclass(each) or inspect.isroutine(each) or inspect.ismodule(each):
+              module = getattr(each, "__module__", None) or getattr(each, "__name__", "")
+              path = paths.get(source_of(sys.modules.get(module)))
+              if path:
+               names.add((module, path, getattr(each, "__qualname__", "").split(".")[0]))
+             return getattr(super(), "reducer_override", lambda _: NotImplemented)(each)
+           Pickler(file, 4).dump(value)
+           metadata = {"kgen_format": "pickle"}
+           if names:
+            metadata["kgen_code"] = str(file.tell())
+            file.write(json.dumps({"names": sorted(names), "tree": TREE, "roots": ROOTS}).encode())
+           return metadata
           def plain(value: Any, seen: set[int]) -> bool:
-              if type(value) not in (list, dict):
-                  return value is None or type(value) in (bool, int, float, str)
-              if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
-                  return False
-              seen.add(id(value))
-              return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
-          def save(value: Any, path: Path, mounts: list[str]) -> str:
-              path.parent.mkdir(parents=True, exist_ok=True)
-              if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
-                  shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
-              with path.open("wb") as file:
-                  if type(value) in (bytes, str):
-                      file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
-                      return type(value).__name__
-                  if plain(value, set()):
-                      file.write(json.dumps(value).encode())
-                      return "json"
-                  numpy = sys.modules.get("numpy")
-                  if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
-                      numpy.save(file, value)
-                      return "npy"
-                  try:
-                      Pickler(file, 4).dump(value)
-                  except (pickle.PicklingError, AttributeError, TypeError) as error:
-                      try:
-                          cloudpickle = importlib.import_module("cloudpickle")
-                      except ImportError:
-                          sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
-                      for name in FILES:
-                          cloudpickle.register_pickle_by_value(sys.modules[name])
-                      file.seek(0)
-                      file.truncate()
-                      cloudpickle.dump(value, file, 4)
-              return "pickle"
+           if type(value) not in (list, dict):
+            return value is None or type(value) in (bool, int, float, str)
+           if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
+            return False
+           seen.add(id(value))
+           return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
+          def save(value: Any, path: Path, mounts: list[str]) -> dict[str, Any]:
+           path.parent.mkdir(parents=True, exist_ok=True)
+           if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
+            shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
+            return {"kgen_format": ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)}
+           with path.open("wb") as file:
+            if type(value) in (bytes, str):
+             file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
+             return {"kgen_format": type(value).__name__}
+            if plain(value, set()):
+             file.write(json.dumps(value).encode())
+             return {"kgen_format": "json"}
+            numpy = sys.modules.get("numpy")
+            if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
+             numpy.save(file, value)
+             return {"kgen_format": "npy"}
+            try:
+             return dump(value, file, pickle.Pickler)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+             if not importlib.util.find_spec("cloudpickle"):
+              sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
+             file.seek(0)
+             file.truncate()
+             return dump(value, file, importlib.import_module("cloudpickle").CloudPickler)
           def load(path: Path, form: str) -> Any:
-              form, _, name = form.partition(":")
-              if form == "folder":
-                  path.mkdir(parents=True, exist_ok=True)
-              if name:
-                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
-                  link.symlink_to(path.absolute())
-                  return link
-              if form == "npy":
-                  return importlib.import_module("numpy").load(path)
-              if form == "pickle":
-                  with path.open("rb") as file:
-                      return pickle.load(file)
-              if form == "str":
-                  return path.read_bytes().decode("utf-8", "surrogatepass")
-              return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
+           form, _, name = form.partition(":")
+           if form == "folder":
+            path.mkdir(parents=True, exist_ok=True)
+           if name:
+            link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+            link.symlink_to(path)
+            return link
+           if form == "npy":
+            return importlib.import_module("numpy").load(path)
+           if form == "pickle":
+            with path.open("rb") as file:
+             return Unpickler(file).load()
+           if form == "str":
+            return path.read_bytes().decode("utf-8", "surrogatepass")
+           return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
           def cast(value: Any, like: Any) -> Any:
-              if isinstance(value, dict):
-                  return {key: cast(item, like.get(key) if isinstance(like, dict) else None) for key, item in value.items()}
-              if isinstance(value, list):
-                  likes = like if isinstance(like, list) and like else [None]
-                  return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
-              if type(value) in (int, float):
-                  return float(value) if isinstance(like, float) or value % 1 else int(value)
-              return value
+           if isinstance(value, dict):
+            like = like if isinstance(like, dict) else {}
+            texts = like.get("kgen_text_keys", value)
+            numbers = {key: int(key) for key in value if key not in texts and re.fullmatch("0|-?[1-9][0-9]*", key)}
+            return {numbers.get(key, key): cast(item, like.get(key)) for key, item in value.items()}
+           if isinstance(value, list):
+            likes = like if isinstance(like, list) and like else [None]
+            return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
+           if type(value) in (int, float):
+            return float(value) if isinstance(like, float) or value % 1 else int(value)
+           return value
           def call(function: Any, arguments: dict[str, Any], positional: list[str]) -> Any:
-              first = [
-                  arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
-                  for name in positional
-              ]
-              result = function(*first, **arguments)
-              if inspect.iscoroutine(result):
-                  return importlib.import_module("asyncio").run(result)
-              return list(result) if inspect.isgenerator(result) else result
+           first = [
+            arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
+            for name in positional
+           ]
+           result = function(*first, **arguments)
+           if inspect.iscoroutine(result):
+            return importlib.import_module("asyncio").run(result)
+           return list(result) if inspect.isgenerator(result) else result
           def spread(result: Any, names: list[str]) -> list[Any]:
-              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
-              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
-                  return [result]
-              if set(getattr(result, "_fields", ())) == set(names):
-                  return [getattr(result, name) for name in names]
-              return list(result)
+           whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+           if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+            return [result]
+           fields = getattr(result, "_fields", ())
+           if set(fields) == set(names):
+            return [getattr(result, name) for name in names]
+           if any(name in fields and fields.index(name) != index for index, name in enumerate(names)):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but the result's fields are {', '.join(fields)}")
+           return list(result)
           def simplified(value: Any) -> Any:
-              if isinstance(value, bytes):
-                  return value.decode()
-              return value.tolist() if hasattr(value, "tolist") else str(value)
-          def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
-              task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
-              inputs, names = task.get("inputs", {}), plan.get("outputs", [])
-              os.environ.update(plan.get("env", {}))
-              sys.argv[1:] = plan.get("args", [])
-              function = getattr(module(plan["module"], unquote(source)), plan["function"])
-              arguments = {}
-              for name, value in inputs.get("parameterValues", {}).items():
-                  stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
-                  arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
-              arguments.pop("kgen_settings", None)
-              for name in plan.get("files", []):
-                  metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
-              result = call(function, arguments, plan.get("positional", []))
-              results = spread(result, names)
-              if names and len(results) != len(names):
-                  sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
-              report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
-              for index, name in enumerate(names):
-                  uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
-                  metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
-                  report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
-              for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=simplified))
-                  report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
-              output = Path(task["outputs"]["outputFile"])
-              output.parent.mkdir(parents=True, exist_ok=True)
-              output.write_text(json.dumps(report))
+           if isinstance(value, bytes):
+            return value.decode()
+           if hasattr(value, "tolist"):
+            return value.tolist()
+           if not any(re.match("datetime|decimal|enum|fractions|pathlib|uuid", t.__module__) for t in type(value).__mro__):
+            sys.exit(f"kgen: a {type(value).__name__} cannot be passed as text. Return text, or take it as a file's path.")
+           return str(value)
+          def main(executor_input: str, plan_text: str, *words: str) -> None:
+           task, plan, rest = json.loads(executor_input), json.loads(unquote(plan_text)), iter(words)
+           inputs, names = task.get("inputs", {}), plan.get("outputs", [])
+           TREE.update((path, [form, unquote(next(rest))]) for path, form in plan["tree"].items())
+           ROOTS.extend(plan["roots"])
+           places, output = iter([Path(word).absolute() for word in rest]), Path(task["outputs"]["outputFile"]).absolute()
+           files = {}
+           for name in plan.get("files", []):
+            path, metadata = next(places), inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
+            files[name] = path, metadata.get("kgen_format", "")
+            if "kgen_code" in metadata:
+             with path.open("rb") as file:
+              file.seek(int(metadata["kgen_code"]))
+              adopt(json.load(file))
+           unpack(plan)
+           os.environ.update(plan.get("env", {}))
+           sys.argv[1:] = plan.get("args", [])
+           function = getattr(importlib.import_module(plan["module"]), plan["function"])
+           arguments = {name: load(*file) for name, file in files.items()}
+           for name, value in inputs.get("parameterValues", {}).items():
+            stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
+            if value == stand_in:
+             value = exact
+            elif name in plan.get("untyped", []):
+             with suppress(ValueError):
+              value = json.loads(value)
+            arguments[name] = cast(value, plan.get("like", {}).get(name))
+           arguments.pop("kgen_settings", None)
+           results = spread(call(function, arguments, plan.get("positional", [])), names)
+           if names and len(results) != len(names):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
+           report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
+           for index, name in enumerate(names):
+            uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
+            metadata = save(results[index], next(places), plan.get("mounts", []))
+            report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
+           for key, (index, as_text) in plan.get("values", {}).items():
+            value = json.loads(json.dumps(results[index], default=simplified))
+            report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
+           output.parent.mkdir(parents=True, exist_ok=True)
+           output.write_text(json.dumps(report))
           if __name__ == "__main__":
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  sys.path.insert(0, folder)
-                  main(*sys.argv[1:])
+           folder = os.path.realpath(tempfile.mkdtemp(prefix="kgen-"))
+           atexit.register(shutil.rmtree, folder, True)
+           main(*sys.argv[1:])
         args:
         - "{{$}}"
-        - "{\"module\": \"step____digits\", \"function\": \"train\", \"files\": [\"x\", \"y\"], \"outputs\": [\"model\"]}"
+        - "{\"module\": \"digits\", \"tree\": {\"../digits.py\": \"code\"}, \"roots\": [\"..\"], \"function\": \"train\", \"files\": [\"x\", \"y\"], \"outputs\": [\"model\"]}"
         - |
           from sklearn.ensemble import RandomForestClassifier
 
@@ -907,203 +1081,261 @@ deploymentSpec:
           from pathlib import Path
           from urllib.parse import unquote
           def run(*command: str) -> None:
-              status = subprocess.call(command)
-              if status:
-                  sys.exit(status if status > 0 else 128 - status)
+           status = subprocess.call(command)
+           if status:
+            sys.exit(status if status > 0 else 128 - status)
           def overlay(folder: str) -> str:
-              venv.create(folder, symlinks=True)
-              lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
-              (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
-              os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
-              python = folder + "/bin/python"
-              if not importlib.util.find_spec("pip"):
-                  run(python, "-m", "ensurepip")
-              return python
+           venv.create(folder, symlinks=True)
+           lines = [f"import site; site.addsitedir({path!a})\n" for path in sys.path if path.endswith("-packages")]
+           (next(Path(folder).glob("lib/*/site-packages")) / "image.pth").write_text("".join(lines))
+           os.environ["PATH"] = folder + "/bin:" + os.environ.get("PATH", os.defpath)
+           python = folder + "/bin/python"
+           if not importlib.util.find_spec("pip"):
+            run(python, "-m", "ensurepip")
+           return python
           def main(plan_text: str, *command: str) -> None:
-              plan = json.loads(unquote(plan_text))
-              os.environ.update(plan.get("env", {}))
-              wanted = os.environ.get("TMPDIR")
-              if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
-                  print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
-                  for call in plan["pip"]:
-                      options = call.pop("options", [])
-                      for kind, lines in call.items():
-                          Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
-                          options.append(f"--{kind}={folder}/{kind}")
-                      run(*pip, "--progress-bar=off", *options)
-                  run(*command)
+           plan = json.loads(unquote(plan_text))
+           os.environ.update(plan.get("env", {}))
+           wanted = os.environ.get("TMPDIR")
+           if wanted and os.path.abspath(wanted) != tempfile.gettempdir():
+            print(f"kgen: cannot write to {wanted}, so packages go to {tempfile.gettempdir()}", file=sys.stderr)
+           with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
+            pip = [overlay(folder), "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check", "--no-input"]
+            for call in plan["pip"]:
+             options = call.pop("options", [])
+             for kind, lines in call.items():
+              Path(folder, kind).write_text("\n".join(lines), encoding="utf-8-sig")
+              options.append(f"--{kind}={folder}/{kind}")
+             run(*pip, "--progress-bar=off", *options)
+            run(*command)
           if __name__ == "__main__":
-              main(*sys.argv[1:])
+           main(*sys.argv[1:])
         - "{\"pip\": [{\"requirement\": [\"scikit-learn\"]}]}"
         - python
         - "-uc"
         - |
           from __future__ import annotations
           import ast
-          import importlib
+          import atexit
+          import base64
+          import importlib.util
           import inspect
           import json
           import os
           import pickle
+          import re
           import shutil
           import sys
           import tempfile
+          from contextlib import suppress
           from pathlib import Path
           from typing import Any
           from urllib.parse import quote, unquote
           LOCAL_RUNNER = 'kfp.dsl.executor_main "$program_path/ephemeral_component.py" "$@"'
-          FILES: dict[str, tuple[str, str]] = {}
-          def owners(name: str, attribute: str) -> list[str]:
-              return [key for key in FILES if FILES[key][0] == name and hasattr(sys.modules[key], attribute)]
-          def module(name: str, source: str) -> Any:
-              alias = next((key for key in FILES if FILES[key] == (name, source)), f"{name}_{len(FILES)}" if FILES else name)
-              lines = source.split("\n")
-              for node in reversed(ast.parse(source).body):
-                  defined = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else getattr(node, "name", "")
-                  for key in owners(name, defined)[:1]:
-                      if inspect.isclass(getattr(sys.modules[key], defined)):
-                          lines.insert(node.end_lineno or 0, f"from {key} import {defined}")
-              FILES[alias] = (name, source)
-              Path(folder, alias + ".py").write_text("\n".join(lines), encoding="utf-8")
-              importlib.invalidate_caches()
-              return importlib.import_module(alias)
-          def find(name: str, source: str, attribute: str) -> Any:
-              parts = attribute.split(".")
-              loaded = owners(name, parts[0])
-              found = sys.modules[loaded[0]] if loaded else module(name, source)
-              for part in parts:
-                  found = getattr(found, part)
-              return found
-          class Pickler(pickle.Pickler):
-              def reducer_override(self, value: Any) -> Any:
-                  wraps = callable(value) and inspect.getattr_static(value, "__wrapped__", None) is not None
-                  if (wraps or inspect.isclass(value) or inspect.isfunction(value)) and getattr(value, "__module__", "") in FILES:
-                      name = getattr(value, "__qualname__", "")
-                      found: Any = sys.modules[value.__module__]
-                      for part in name.split("."):
-                          found = getattr(found, part, None)
-                      if found is value:
-                          return find, (*FILES[value.__module__], name)
-                  return NotImplemented
+          TREE: dict[str, list[str]] = {}
+          ROOTS: list[str] = []
+          MODULES: dict[str, str] = {}
+          home = ""
+          def statements(source: str) -> list[str]:
+           lines, ends = source.split("\n"), [0] + [node.end_lineno for node in ast.parse(source).body]
+           return ["\n".join(lines[start:end]).strip() for start, end in zip(ends, ends[1:])]
+          def adopt(note: dict[str, Any]) -> None:
+           MODULES.update((module, path) for module, path, _ in note["names"])
+           if all(path in TREE and name in compile(TREE[path][1], "", "exec").co_names for _, path, name in note["names"]):
+            return
+           ROOTS.extend(note["roots"])
+           for path, (form, text) in note["tree"].items():
+            if TREE.setdefault(path, [form, text])[0] == form == "code":
+             merged, at = statements(TREE[path][1]), 0
+             for statement in statements(text):
+              if statement not in merged[at:]:
+               merged.insert(at, statement)
+              at = merged.index(statement, at) + 1
+             TREE[path][1] = "\n".join(merged)
+          def placed(path: str) -> str:
+           return os.path.normpath(os.path.join(home, path))
+          def unpack(plan: dict[str, Any]) -> None:
+           global home
+           cwd, links = plan.get("cwd", ""), plan.get("links", {})
+           depth = max(path.split("/").count("..") for path in [*TREE, *ROOTS, *links, cwd])
+           home = os.path.join(folder, *"_" * depth, plan.get("home", ""))
+           for path, (form, text) in {**{link: TREE[path] for link, path in links.items()}, **TREE}.items():
+            file = Path(placed(path))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(base64.b64decode(text) if form == "base64" else text.encode())
+            file.chmod(0o755)
+           own = len(plan["roots"])
+           sys.path[:] = [*map(placed, ROOTS[:own]), *map(os.path.abspath, sys.path), *map(placed, ROOTS[own:])]
+           for name in plan.get("hides", []):
+            sys.modules.pop(name, None)
+           if cwd:
+            os.chdir(placed(cwd))
+          class Unpickler(pickle.Unpickler):
+           def find_class(self, module: str, name: str) -> Any:
+            if module in MODULES:
+             path = placed(MODULES[module])
+             found = [key for key, each in list(sys.modules.items()) if source_of(each) == path]
+             spec: Any = importlib.util.spec_from_file_location(re.sub(r"\W", "_", path), path)
+             if found:
+              module = found[0]
+             elif module in sys.modules or getattr(importlib.util.find_spec(module), "origin", "") != path:
+              module = spec.name
+              sys.modules[module] = importlib.util.module_from_spec(spec)
+              spec.loader.exec_module(sys.modules[module])
+            return super().find_class(module, name)
+          def source_of(module: Any) -> Any:
+           return inspect.getattr_static(module, "__file__", "")
+          def dump(value: Any, file: Any, base: Any) -> dict[str, Any]:
+           paths, names = {placed(path): path for path in TREE}, set()
+           class Pickler(base):
+            def reducer_override(self, each: Any) -> Any:
+             wraps = callable(each) and inspect.getattr_static(each, "__wrapped__", None)
+             if wraps or inspect.isclass(each) or inspect.isroutine(each) or inspect.ismodule(each):
+              module = getattr(each, "__module__", None) or getattr(each, "__name__", "")
+              path = paths.get(source_of(sys.modules.get(module)))
+              if path:
+               names.add((module, path, getattr(each, "__qualname__", "").split(".")[0]))
+             return getattr(super(), "reducer_override", lambda _: NotImplemented)(each)
+           Pickler(file, 4).dump(value)
+           metadata = {"kgen_format": "pickle"}
+           if names:
+            metadata["kgen_code"] = str(file.tell())
+            file.write(json.dumps({"names": sorted(names), "tree": TREE, "roots": ROOTS}).encode())
+           return metadata
           def plain(value: Any, seen: set[int]) -> bool:
-              if type(value) not in (list, dict):
-                  return value is None or type(value) in (bool, int, float, str)
-              if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
-                  return False
-              seen.add(id(value))
-              return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
-          def save(value: Any, path: Path, mounts: list[str]) -> str:
-              path.parent.mkdir(parents=True, exist_ok=True)
-              if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
-                  shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
-                  return ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)
-              with path.open("wb") as file:
-                  if type(value) in (bytes, str):
-                      file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
-                      return type(value).__name__
-                  if plain(value, set()):
-                      file.write(json.dumps(value).encode())
-                      return "json"
-                  numpy = sys.modules.get("numpy")
-                  if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
-                      numpy.save(file, value)
-                      return "npy"
-                  try:
-                      Pickler(file, 4).dump(value)
-                  except (pickle.PicklingError, AttributeError, TypeError) as error:
-                      try:
-                          cloudpickle = importlib.import_module("cloudpickle")
-                      except ImportError:
-                          sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
-                      for name in FILES:
-                          cloudpickle.register_pickle_by_value(sys.modules[name])
-                      file.seek(0)
-                      file.truncate()
-                      cloudpickle.dump(value, file, 4)
-              return "pickle"
+           if type(value) not in (list, dict):
+            return value is None or type(value) in (bool, int, float, str)
+           if id(value) in seen or (type(value) is dict and any(type(key) is not str for key in value)):
+            return False
+           seen.add(id(value))
+           return all(plain(item, seen) for item in (value.values() if type(value) is dict else value))
+          def save(value: Any, path: Path, mounts: list[str]) -> dict[str, Any]:
+           path.parent.mkdir(parents=True, exist_ok=True)
+           if isinstance(value, Path) and value.exists() and not any(f"{value.resolve()}/".startswith(m) for m in mounts):
+            shutil.copytree(value, path, dirs_exist_ok=True) if value.is_dir() else shutil.copyfile(value, path)
+            return {"kgen_format": ("folder:" if value.is_dir() else "file:") + quote(Path(os.path.abspath(value)).name)}
+           with path.open("wb") as file:
+            if type(value) in (bytes, str):
+             file.write(value if type(value) is bytes else value.encode("utf-8", "surrogatepass"))
+             return {"kgen_format": type(value).__name__}
+            if plain(value, set()):
+             file.write(json.dumps(value).encode())
+             return {"kgen_format": "json"}
+            numpy = sys.modules.get("numpy")
+            if numpy and type(value) is numpy.ndarray and not value.dtype.hasobject:
+             numpy.save(file, value)
+             return {"kgen_format": "npy"}
+            try:
+             return dump(value, file, pickle.Pickler)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+             if not importlib.util.find_spec("cloudpickle"):
+              sys.exit(f"kgen: cannot save the output {path.name}: {error}. Try adding cloudpickle to packages.")
+             file.seek(0)
+             file.truncate()
+             return dump(value, file, importlib.import_module("cloudpickle").CloudPickler)
           def load(path: Path, form: str) -> Any:
-              form, _, name = form.partition(":")
-              if form == "folder":
-                  path.mkdir(parents=True, exist_ok=True)
-              if name:
-                  link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
-                  link.symlink_to(path.absolute())
-                  return link
-              if form == "npy":
-                  return importlib.import_module("numpy").load(path)
-              if form == "pickle":
-                  with path.open("rb") as file:
-                      return pickle.load(file)
-              if form == "str":
-                  return path.read_bytes().decode("utf-8", "surrogatepass")
-              return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
+           form, _, name = form.partition(":")
+           if form == "folder":
+            path.mkdir(parents=True, exist_ok=True)
+           if name:
+            link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
+            link.symlink_to(path)
+            return link
+           if form == "npy":
+            return importlib.import_module("numpy").load(path)
+           if form == "pickle":
+            with path.open("rb") as file:
+             return Unpickler(file).load()
+           if form == "str":
+            return path.read_bytes().decode("utf-8", "surrogatepass")
+           return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
           def cast(value: Any, like: Any) -> Any:
-              if isinstance(value, dict):
-                  return {key: cast(item, like.get(key) if isinstance(like, dict) else None) for key, item in value.items()}
-              if isinstance(value, list):
-                  likes = like if isinstance(like, list) and like else [None]
-                  return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
-              if type(value) in (int, float):
-                  return float(value) if isinstance(like, float) or value % 1 else int(value)
-              return value
+           if isinstance(value, dict):
+            like = like if isinstance(like, dict) else {}
+            texts = like.get("kgen_text_keys", value)
+            numbers = {key: int(key) for key in value if key not in texts and re.fullmatch("0|-?[1-9][0-9]*", key)}
+            return {numbers.get(key, key): cast(item, like.get(key)) for key, item in value.items()}
+           if isinstance(value, list):
+            likes = like if isinstance(like, list) and like else [None]
+            return [cast(item, likes[min(index, len(likes) - 1)]) for index, item in enumerate(value)]
+           if type(value) in (int, float):
+            return float(value) if isinstance(like, float) or value % 1 else int(value)
+           return value
           def call(function: Any, arguments: dict[str, Any], positional: list[str]) -> Any:
-              first = [
-                  arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
-                  for name in positional
-              ]
-              result = function(*first, **arguments)
-              if inspect.iscoroutine(result):
-                  return importlib.import_module("asyncio").run(result)
-              return list(result) if inspect.isgenerator(result) else result
+           first = [
+            arguments.pop(name) if name in arguments else inspect.signature(function).parameters[name].default
+            for name in positional
+           ]
+           result = function(*first, **arguments)
+           if inspect.iscoroutine(result):
+            return importlib.import_module("asyncio").run(result)
+           return list(result) if inspect.isgenerator(result) else result
           def spread(result: Any, names: list[str]) -> list[Any]:
-              whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
-              if len(names) < 2 or whole or not hasattr(result, "__iter__"):
-                  return [result]
-              if set(getattr(result, "_fields", ())) == set(names):
-                  return [getattr(result, name) for name in names]
-              return list(result)
+           whole = isinstance(result, (str, bytes, set, frozenset)) or hasattr(result, "keys")
+           if len(names) < 2 or whole or not hasattr(result, "__iter__"):
+            return [result]
+           fields = getattr(result, "_fields", ())
+           if set(fields) == set(names):
+            return [getattr(result, name) for name in names]
+           if any(name in fields and fields.index(name) != index for index, name in enumerate(names)):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but the result's fields are {', '.join(fields)}")
+           return list(result)
           def simplified(value: Any) -> Any:
-              if isinstance(value, bytes):
-                  return value.decode()
-              return value.tolist() if hasattr(value, "tolist") else str(value)
-          def main(executor_input: str, plan_text: str, source: str, *paths: str) -> None:
-              task, plan, places = json.loads(executor_input), json.loads(unquote(plan_text)), map(Path, paths)
-              inputs, names = task.get("inputs", {}), plan.get("outputs", [])
-              os.environ.update(plan.get("env", {}))
-              sys.argv[1:] = plan.get("args", [])
-              function = getattr(module(plan["module"], unquote(source)), plan["function"])
-              arguments = {}
-              for name, value in inputs.get("parameterValues", {}).items():
-                  stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
-                  arguments[name] = exact if value == stand_in else cast(value, plan.get("like", {}).get(name))
-              arguments.pop("kgen_settings", None)
-              for name in plan.get("files", []):
-                  metadata = inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
-                  arguments[name] = load(next(places), metadata.get("kgen_format", ""))
-              result = call(function, arguments, plan.get("positional", []))
-              results = spread(result, names)
-              if names and len(results) != len(names):
-                  sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
-              report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
-              for index, name in enumerate(names):
-                  uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
-                  metadata = {"kgen_format": save(results[index], next(places), plan.get("mounts", []))}
-                  report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
-              for key, (index, as_text) in plan.get("values", {}).items():
-                  value = json.loads(json.dumps(results[index], default=simplified))
-                  report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
-              output = Path(task["outputs"]["outputFile"])
-              output.parent.mkdir(parents=True, exist_ok=True)
-              output.write_text(json.dumps(report))
+           if isinstance(value, bytes):
+            return value.decode()
+           if hasattr(value, "tolist"):
+            return value.tolist()
+           if not any(re.match("datetime|decimal|enum|fractions|pathlib|uuid", t.__module__) for t in type(value).__mro__):
+            sys.exit(f"kgen: a {type(value).__name__} cannot be passed as text. Return text, or take it as a file's path.")
+           return str(value)
+          def main(executor_input: str, plan_text: str, *words: str) -> None:
+           task, plan, rest = json.loads(executor_input), json.loads(unquote(plan_text)), iter(words)
+           inputs, names = task.get("inputs", {}), plan.get("outputs", [])
+           TREE.update((path, [form, unquote(next(rest))]) for path, form in plan["tree"].items())
+           ROOTS.extend(plan["roots"])
+           places, output = iter([Path(word).absolute() for word in rest]), Path(task["outputs"]["outputFile"]).absolute()
+           files = {}
+           for name in plan.get("files", []):
+            path, metadata = next(places), inputs["artifacts"][name]["artifacts"][0].get("metadata", {})
+            files[name] = path, metadata.get("kgen_format", "")
+            if "kgen_code" in metadata:
+             with path.open("rb") as file:
+              file.seek(int(metadata["kgen_code"]))
+              adopt(json.load(file))
+           unpack(plan)
+           os.environ.update(plan.get("env", {}))
+           sys.argv[1:] = plan.get("args", [])
+           function = getattr(importlib.import_module(plan["module"]), plan["function"])
+           arguments = {name: load(*file) for name, file in files.items()}
+           for name, value in inputs.get("parameterValues", {}).items():
+            stand_in, exact = plan.get("standIns", {}).get(name, (None, None))
+            if value == stand_in:
+             value = exact
+            elif name in plan.get("untyped", []):
+             with suppress(ValueError):
+              value = json.loads(value)
+            arguments[name] = cast(value, plan.get("like", {}).get(name))
+           arguments.pop("kgen_settings", None)
+           results = spread(call(function, arguments, plan.get("positional", [])), names)
+           if names and len(results) != len(names):
+            sys.exit(f"kgen: the outputs are {', '.join(names)}, but {plan['function']} returned {len(results)} value(s)")
+           report: dict[str, Any] = {"artifacts": {}, "parameterValues": {}}
+           for index, name in enumerate(names):
+            uri = task["outputs"]["artifacts"][name]["artifacts"][0]["uri"]
+            metadata = save(results[index], next(places), plan.get("mounts", []))
+            report["artifacts"][name] = {"artifacts": [{"name": name, "uri": uri, "metadata": metadata}]}
+           for key, (index, as_text) in plan.get("values", {}).items():
+            value = json.loads(json.dumps(results[index], default=simplified))
+            report["parameterValues"][key] = json.dumps(value) if as_text and not isinstance(value, str) else value
+           output.parent.mkdir(parents=True, exist_ok=True)
+           output.write_text(json.dumps(report))
           if __name__ == "__main__":
-              with tempfile.TemporaryDirectory(prefix="kgen-") as folder:
-                  sys.path.insert(0, folder)
-                  main(*sys.argv[1:])
+           folder = os.path.realpath(tempfile.mkdtemp(prefix="kgen-"))
+           atexit.register(shutil.rmtree, folder, True)
+           main(*sys.argv[1:])
         args:
         - "{{$}}"
-        - "{\"module\": \"step____digits\", \"function\": \"score\", \"files\": [\"model\", \"x_test\", \"y_test\"], \"outputs\": [\"accuracy\"]}"
+        - "{\"module\": \"digits\", \"tree\": {\"../digits.py\": \"code\"}, \"roots\": [\"..\"], \"function\": \"score\", \"files\": [\"model\", \"x_test\", \"y_test\"], \"outputs\": [\"accuracy\"]}"
         - |
           def score(model, x_test, y_test):
               accuracy = float(model.score(x_test, y_test))
