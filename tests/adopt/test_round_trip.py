@@ -155,7 +155,8 @@ def test_text_stays_text_in_short_forms_and_in_patches(importer, text):
     wanted = service(annotations={"note": text}, model=fields, annotations_={text: [text]})
     [result] = import_again(importer, [wanted]).objects[:1]
     assert cleaned(result).body == wanted
-    assert importer.config()["inferenceServices"]["iris"]["predictor"]["args"] == [text]
+    short = importer.config()["inferenceServices"]["iris"]["predictor"].get("args")
+    assert short == (None if text == "{{x}}" else [text])  # KServe takes that for a placeholder, so it is a patch
 
 
 WHOLE = [

@@ -108,9 +108,9 @@ def test_input_that_is_accepted_and_synced_and_then_changed(project, cluster, mo
     commit()
     objects = project.objects()
     # No pattern knows these: they are safe only since the cluster alone has them.
-    job = objects["Job/load"]["spec"]["template"]["spec"]["containers"][0]
-    job["env"].append({"name": "ONLY_THERE", "value": plant("§")})
-    job["args"].append(plant("§"))
+    job = project.objects()["Job/load"]  # another manager's variable stays, so the server's refusal quotes it
+    job["spec"]["template"]["spec"]["containers"][0]["env"].append({"name": "ONLY_THERE", "value": plant("§")})
+    cluster.apply_all([objects["Namespace/team"], job])
     sync(cluster, objects.values(), "flux")
     assert "[secret/left-out]" in run(project, "import", "--cluster", "-o", "../adopted")
     container = {"name": "kserve-container", "image": "a", "args": [plant("§")], "command": plant("--§ -p§").split()}
@@ -121,7 +121,15 @@ def test_input_that_is_accepted_and_synced_and_then_changed(project, cluster, mo
 
     write_environment(project, ACCEPTED)
     output = "".join(run(project, "diff", *args) for args in RUNS["diff"])
-    for shown in ("the server refuses it", "drift", "File", "PipelineVersion", "Experiment", "(hidden, changed)"):
+    for shown in (
+        "the server refuses it",
+        "ONLY_THERE",
+        "drift",
+        "File",
+        "PipelineVersion",
+        "Experiment",
+        "(hidden, changed)",
+    ):
         assert shown in output
     assert_clean(repr(kgen.diff("demo", base="HEAD", live=True, server=True)))
     for command in ("check", "explain", "fit", "graph", "lock", "matrix"):
