@@ -184,7 +184,7 @@ def test_a_package_index(project, closed_url, keys):
     project.write("environments/demo/s.py", "def fit(): pass")
     project.write("environments/demo/requirements.txt", plant(requirements))
     assert "error[" in run(project, "render")
-    run(project, "lock")
+    assert "[packages/" in run(project, "lock")
 
 
 def test_import_of_what_was_rendered_and_of_a_script(project):
