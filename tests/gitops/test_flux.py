@@ -1,5 +1,6 @@
 """Environments under Flux: built by the real `flux`, and applied and pruned as its controller's source says."""
 
+import re
 import shutil
 
 import pytest
@@ -101,7 +102,7 @@ def test_knatives_keys_and_kgens_both_last(repository, cluster, installer):
 
 def test_a_cluster_takes_this_release_after_the_first(repository, cluster):
     shutil.copytree(ROOT / "tests/corpus/0.1.0/environments", repository.folder.parent)
-    # That release's `prod` is for Argo CD. These are the Kustomizations that it would have had.
+    # That release's `prod` is for Argo CD. These are the Kustomizations and marks that it would have had.
     gitops = repository.folder / "rendered/gitops"
     (gitops / "application.yaml").unlink()
     template, previous = (gitops / "../../../locked/rendered/gitops/flux-knative.yaml").read_text(), ""
@@ -109,6 +110,9 @@ def test_a_cluster_takes_this_release_after_the_first(repository, cluster):
     for folder in yaml.safe_load((gitops / "../cluster/kustomization.yaml").read_text())["resources"]:
         (gitops / f"flux-{folder}.yaml").write_text(template.replace("knative", folder) + previous)
         previous = f"  dependsOn: [{{name: prod-{folder}}}]\n"
+    for file in repository.folder.glob("rendered/cluster/*/*"):
+        marked = re.sub(r"argocd.*Prune=false.*", "kustomize.toolkit.fluxcd.io/prune: disabled", file.read_text())
+        file.write_text(marked)
     repository.replace("tool: argocd", "tool: flux")
     install_knative(cluster)
     repository.sync()
