@@ -12,15 +12,14 @@ from typing import NamedTuple
 
 from kgen.checking.ignore import silence
 from kgen.checking.run import run_rules
-from kgen.checking.scene import Scene
 from kgen.checking.schemas.folder import nearest_folder
 from kgen.checking.schemas.run import check_schemas, without_repeats
+from kgen.core.scene import Scene
 from kgen.findings import At, Finding, Invalid, Location, Problem, error, has_errors, locate, resolve
 from kgen.model.damage import Damage
-from kgen.model.validate import validate
+from kgen.model.validate import defaults, validate
 from kgen.objects import Identity, Json, Object, mapping, text
 from kgen.output.layout import lay_out
-from kgen.pods.collect import pods_of
 from kgen.rendering.context import Context
 from kgen.rendering.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
@@ -76,7 +75,7 @@ class Build:
             return
         config, mistakes, removed = validate(source.data)
         self._rendered = ctx = render_environment(source, config, locked=locked)
-        self.scene = Scene(ctx.objects, ctx.pods, config, ctx)
+        self.scene = Scene(ctx.objects, config, ctx)
         damage = Damage(removed)
         self.problems = [*source.problems, *mistakes, *damage.of_rendering(ctx.problems)]
         if check and damage.allows_rules:
@@ -156,8 +155,8 @@ def check_manifests(
     validation: Validation = DEFAULT_VALIDATION,
 ) -> list[Finding]:
     """Check plain manifests together, with the defaults of a kgen.yaml that has at most `cluster`."""
-    config, _, _ = validate({"apiVersion": "kgen/v1", "cluster": cluster})
-    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode, config.cluster.kserve.version), config)
+    config = defaults(cluster)
+    scene = Scene(objects, config)
     nearest_to = cache(nearest_folder)
     by_schemas: dict[Path | None, list[Object]] = {}
     for obj in objects:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from kgen.findings import KeyPath, Locator, Place
@@ -78,6 +78,22 @@ class Object:
 
     def __repr__(self) -> str:
         return f"<{self.identity}>"
+
+
+class Part(Object):
+    """An object that another one holds or makes. `at` finds its fields in the other."""
+
+    __slots__ = ("_locate", "whole")
+
+    def __init__(self, body: Json, whole: Object, at: Callable[..., Place]) -> None:
+        """It goes into the other's namespace, unless it names one."""
+        metadata = {"namespace": whole.namespace} | mapping(body, "metadata")
+        super().__init__(body | {"metadata": metadata}, whole.origins, source=whole.source)
+        self._locate = at
+        self.whole: Object = whole.whole if isinstance(whole, Part) else whole  # the outermost
+
+    def at(self, *path: str | int) -> Place:
+        return self._locate(*path)
 
 
 class File(NamedTuple):

@@ -11,9 +11,10 @@ from kgen.adopt.cleaning import where
 from kgen.adopt.draft import Draft, free_key
 from kgen.adopt.spellings import KUEUE
 from kgen.checking.rules.kserve.storage import SCHEMES
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, note, warning
+from kgen.model.validate import defaults
 from kgen.objects import Json, Object, entries, mapping, sequence, text
-from kgen.pods.collect import pods_of
 from kgen.pods.kserve import COMPONENTS, GROUP, IMPLEMENTATIONS
 from kgen.words import listing, nearest
 
@@ -40,7 +41,7 @@ def refer_from_pods(draft: Draft) -> None:
 
 def _uses(draft: Draft) -> Iterator[tuple[str, str, str]]:
     """A namespace, with the queue and the priority that something in it names."""
-    for pod in pods_of(draft.objects, "knative"):
+    for pod in Scene(draft.objects, defaults()).pods:
         yield pod.namespace, pod.queue or "", text(pod.labels, names.PRIORITY_LABEL)
     for pipeline in mapping(draft.data, "pipelines").values():
         for step in (mapping(pipeline, "defaults"), *mapping(pipeline, "steps").values()):

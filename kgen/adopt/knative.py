@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from kgen.adopt.draft import Draft, only, texts
+from kgen.core.scene import Scene
 from kgen.model.cluster import KUBECTL_IMAGE
+from kgen.model.validate import defaults
 from kgen.objects import Json, Object, compact, dig, mapping, text
-from kgen.pods.collect import pods_of
 from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.rendering.serving.flags_job import flags_set_by
@@ -47,7 +48,11 @@ def draft_knative(draft: Draft, job: Json) -> None:
         return
     flags = flags_of(holder)
     mode = mapping(draft.data, "cluster", "kserve").get("mode", "knative")
-    pods = [pod for pod in pods_of(draft.objects, mode) if isinstance(pod, ComponentPod) and pod.mode == "knative"]
+    pods = [
+        pod
+        for pod in Scene(draft.objects, defaults({"kserve": {"mode": mode}})).pods
+        if isinstance(pod, ComponentPod) and pod.mode == "knative"
+    ]
     settings: Json = {"namespace": holder.namespace} if holder.namespace not in ("", _NAMESPACE) else {}
     if not has_only_flags(holder) or not (flags or pods):
         settings["install"] = "external"

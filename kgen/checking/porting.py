@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kgen import references
 from kgen.checking.images import images, uses
 from kgen.checking.placement import landing
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.objects import Json
 from kgen.rendering.images import build_paths
 

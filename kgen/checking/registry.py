@@ -1,43 +1,56 @@
-"""A rule is a function under kgen/checking/rules with one of these decorators, which says what it is called with."""
+"""A rule is a function with one of these three decorators, which says what it is called with."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem
-from kgen.pods.pod import Role
 
 Rule = Callable[[Any, Scene], Iterable[Problem]]
 SceneRule = Callable[[Scene], Iterable[Problem]]
 R = TypeVar("R", bound=Rule)
 
+
+class PodRule(NamedTuple):
+    rule: Rule
+    of: type[Pod]
+    having: tuple[str, ...]
+    only: Callable[[Any], bool] | None
+
+
 OBJECT_RULES: dict[tuple[str, str], list[Rule]] = {}
-POD_RULES: dict[str, list[Rule]] = {}
+POD_RULES: list[PodRule] = []
 SCENE_RULES: list[SceneRule] = []
 
 
 def for_objects(group: str, *kinds: str) -> Callable[[R], R]:
     """Call `rule(obj, scene)` with each object of these kinds that is not external."""
-    return _adding(OBJECT_RULES, [(group, kind) for kind in kinds])
+
+    def add(rule: R) -> R:
+        for kind in kinds:
+            OBJECT_RULES.setdefault((group, kind), []).append(rule)
+        return rule
+
+    return add
 
 
-def for_pods(*roles: Role) -> Callable[[R], R]:
-    """Call `rule(pod, scene)` with each pod of these roles, or of any role."""
-    return _adding(POD_RULES, roles or ("component", "step", "trial", "plain"))
+def for_pods(*having: str, of: type[Pod] = Pod, only: Callable[[Any], bool] | None = None) -> Callable[[R], R]:
+    """Call `rule(pod, scene)` with each pod of the class `of` that passes `only`.
+
+    Most pods lack most fields, so a rule about some of them names those, and gets only the pods that have any.
+    """
+
+    def add(rule: R) -> R:
+        POD_RULES.append(PodRule(rule, of, having, only))
+        return rule
+
+    return add
 
 
 def for_scene(rule: SceneRule) -> SceneRule:
     """Call `rule(scene)` once."""
     SCENE_RULES.append(rule)
     return rule
-
-
-def _adding(rules: dict[Any, list[Rule]], keys: Iterable[Any]) -> Callable[[R], R]:
-    def add(rule: R) -> R:
-        for key in keys:
-            rules.setdefault(key, []).append(rule)
-        return rule
-
-    return add

@@ -8,7 +8,8 @@ from importlib import import_module
 
 from kgen.checking import rules
 from kgen.checking.registry import OBJECT_RULES, POD_RULES, SCENE_RULES
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem
 
 
@@ -19,12 +20,25 @@ def run_rules(scene: Scene) -> list[Problem]:
         for obj in scene.of_kind(group, kind):
             for rule in () if obj.external else object_rules:
                 problems += rule(obj, scene)
-    for pod in scene.pods:
-        for rule in POD_RULES.get(pod.role, ()):
-            problems += rule(pod, scene)
+    for (cls, fields), pods in _alike(scene.pods).items():
+        for rule, of, having, only in POD_RULES:
+            if issubclass(cls, of) and not (having and fields.isdisjoint(having)):
+                for pod in filter(only, pods):
+                    problems += rule(pod, scene)
     for scene_rule in SCENE_RULES:
         problems += scene_rule(scene)
     return problems
+
+
+def _alike(pods: list[Pod]) -> dict[tuple[type[Pod], frozenset[str]], list[Pod]]:
+    """By their class, and the fields that they have in their spec, in a container or beside those."""
+    groups: dict[tuple[type[Pod], frozenset[str]], list[Pod]] = {}
+    for pod in pods:
+        fields = [*pod.spec, *pod.own_fields]
+        for container in pod.containers:
+            fields += container.fields
+        groups.setdefault((type(pod), frozenset(fields)), []).append(pod)
+    return groups
 
 
 @cache

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
+from kgen.core.workloads import Pod
 from kgen.diffing.changes import Action, Impact, Level
 from kgen.diffing.compare import Field
 from kgen.objects import Identity, Json, Object, text
-from kgen.pods.pod import Pod
 from kgen.rendering.gitops.marks import prune_choice
 
 

@@ -29,6 +29,7 @@ from kgen.diffing.shown import shown
 from kgen.diffing.versions import VERSION, explain_successors, outranked
 from kgen.findings import Invalid, KgenError, error
 from kgen.model.config import Config
+from kgen.model.validate import defaults
 from kgen.names import environment_label
 from kgen.objects import Object
 
@@ -96,7 +97,7 @@ def diff_removed(commit: Commit, folder: Path) -> Diff:
     note = f"the environment is removed: its objects {fate} when its Application or its Kustomizations are deleted"
     pairs = leaving(object_pairs(old.objects([], {}), [])[1], None, not old.orphans) + old.file_pairs({})
     for pair in pairs:
-        explain_rollout(pair, "knative")
+        explain_rollout(pair, defaults())
     explain_removals([pair for pair in pairs if pair.kept], None, {})
     return _result(folder.name, f"{commit.ref} ({commit.id[:7]})", pairs, [], None, [note])
 
@@ -105,7 +106,7 @@ def _result(
     name: str, against: str, pairs: list[Pair], drift: list[Pair], build: Build | None, notes: list[str]
 ) -> Diff:
     changed, kept = ([pair for pair in pairs if pair.kept is stays] for stays in (False, True))
-    sums = totals(changed, build.scene.config if build and build.scene else None)
+    sums = totals(changed, build.scene.config if build and build.scene else defaults())
     versions_last = sorted(shown(kept, build), key=lambda change: change.identity[:2] == VERSION)
     return Diff(
         name, against, shown(changed, build), shown(drift, build), versions_last, sums, list(map(masked, notes))
@@ -173,7 +174,7 @@ def _explain(pairs: list[Pair], config: Config, live: Live | None) -> None:
     explain_removals(pairs, config.gitops.tool if config.gitops else None, stored)
     for pair in (pair for pair in pairs if pair.action and not pair.kept):
         explain_replacement(pair, config.cluster.kserve.mode, config.cluster.kueue.version)
-        explain_rollout(pair, config.cluster.kserve.mode)
+        explain_rollout(pair, config)
         explain_queue(pair, stored.get(pair.identity, {}))
         if pair.after_is_partial or pair.identity.name == "patches/knative/config-features.yaml":
             explain_features(pair, pairs, config.cluster, live)

@@ -9,10 +9,8 @@ from kgen.checking.placement.load import Load, promises
 from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.pools import Pool
 from kgen.checking.placement.queues import Queues
-from kgen.checking.scene import Scene
-from kgen.pods import Pod
-from kgen.pods.kserve import ComponentPod
-from kgen.pods.pod import Amounts
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts, Pod
 from kgen.quantity import ZERO, Quantity
 
 
@@ -74,15 +72,6 @@ def survey(environment: str, scene: Scene) -> Survey:
         platforms.append(PlatformFit(pool, balances, shapes, pool in at_risk))
     unplaced = [pod for seen, pods in alike.items() if not _runs(seen) or not planner.described for pod in pods]
     return Survey(environment, platforms, unplaced)
-
-
-def title(pod: Pod) -> str:
-    """`cifar10 predictor`, `embeddings embed`, `Job backup`."""
-    if isinstance(pod, ComponentPod):
-        return f"{pod.owner.name} {pod.component}"
-    if pod.role == "step":
-        return f"{pod.at().path[1]} {pod.what.removeprefix('the step ')}"
-    return f"{pod.owner.name} trial" if pod.role == "trial" and pod.owner else pod.what.removeprefix("the ")
 
 
 def in_order(resources: set[str], pool: Pool) -> list[str]:

@@ -54,3 +54,8 @@ def _without(value: Json, paths: list[KeyPath]) -> Json:
         else:
             del kept[key]
     return kept
+
+
+def defaults(cluster: Any = None) -> Config:
+    """A kgen.yaml that has at most `cluster`."""
+    return validate({"apiVersion": "kgen/v1", "cluster": cluster})[0]

@@ -1,5 +1,1 @@
-"""One description for every pod, whatever object creates it."""
-
-from kgen.pods.pod import Container, Pod
-
-__all__ = ["Container", "Pod"]
+"""The pods that KServe and Katib make."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod, Workload, pod_set
 from kgen.findings import KeyPath, Place
-from kgen.objects import Json, Object, dig, entries, mapping, text
-from kgen.pods.pod import Pod
+from kgen.objects import Json, Object, Part, dig, entries, mapping, text
 from kgen.source.manifests import read_manifests
 
 GROUP = "kubeflow.org"
@@ -44,8 +45,9 @@ def collector_kind(experiment: Object) -> str:
     return "StdOut" if dig(experiment.body, *COLLECTOR) is None else text(experiment.body, *COLLECTOR, "kind")
 
 
-def config_maps_in(objects: Iterable[Object]) -> ConfigMaps:
-    return {(obj.namespace, obj.name): obj for obj in objects if obj.kind == "ConfigMap"}
+def config_maps(scene: Scene) -> ConfigMaps:
+    """For `scene.derived`."""
+    return {(obj.namespace, obj.name): obj for obj in scene.of_kind("", "ConfigMap")}
 
 
 def job_of(experiment: Object, config_maps: ConfigMaps) -> Job | None:
@@ -71,31 +73,35 @@ def pod_templates(job: Json) -> Iterator[tuple[KeyPath, int]]:
     return ((root, count if type(count) is int else 1) for root, count in counts.items())
 
 
-def trial_pods(experiment: Object, config_maps: ConfigMaps) -> Iterator[Pod]:
-    """The pods of a trial that gets the first value of each parameter.
+def trial_workloads(experiment: Object, scene: Scene) -> Iterator[Workload]:
+    """Those of a trial that gets the first value of each parameter.
 
     The collector is left out: it is added when a pod is created, so no Job's quota counts it.
     """
-    if job := job_of(experiment, config_maps):
-        job = job._replace(body=_filled(job.body, _first_values(experiment)))
-        yield from (_pod(experiment, job, root, count) for root, count in pod_templates(job.body))
+    if not (job := job_of(experiment, scene.derived(config_maps))):
+        return
+    trial = Part(_filled(job.body, _first_values(experiment)), experiment, job.at)
+    trial.body["metadata"]["namespace"] = experiment.namespace
+    entry = None if experiment.source else scene.config.experiments.get(str(dig(list(experiment.origins[()]), 1)))
+    for workload in list(scene.workloads_of(trial)) or _of_replica_specs(trial):
+        for pod in workload.pods:
+            pod.what, pod.title = f"the trial's {pod.name}" if pod.name else "the trial", f"{experiment.name} trial"
+            pod.role, pod.restart_policies, pod.count_at = "trial", (), pod.at()
+            pod.platforms = entry.trial.platform if entry else ()
+        workload.lasting = False
+        yield workload
 
 
-def _pod(experiment: Object, job: Job, root: KeyPath, count: int) -> Pod:
-    """Kueue's labels count on the job as they do on its template."""
-    kueue = {k: v for k, v in mapping(job.body, "metadata", "labels").items() if k.startswith("kueue.x-k8s.io/")}
-    metadata = mapping(job.body, *root, "metadata")
-    template = {
-        "metadata": metadata | {"labels": mapping(metadata, "labels") | kueue},
-        "spec": dig(job.body, *root, "spec"),
-    }
+def trial_pods(scene: Scene) -> Iterator[tuple[Object, Pod]]:
+    """Each with its Experiment."""
+    for workload in scene.workloads:
+        if isinstance(workload.obj, Part) and is_experiment(workload.obj.whole):
+            yield from ((workload.obj.whole, pod) for pod in workload.pods)
 
-    def at(*path: str | int) -> Place:
-        on_job = path[:2] == ("metadata", "labels") and len(path) > 2 and path[2] in kueue
-        return job.at(*path) if on_job else job.at(*root, *path)
 
-    what = "the trial" if len(root) == 2 else f"the trial's {root[2]}"
-    return Pod(what, "trial", experiment.namespace, template, at, owner=experiment, replicas=(count, count))
+def _of_replica_specs(job: Object) -> list[Workload]:
+    pods = [pod_set(job, root, str(root[2]), count) for root, count in pod_templates(job.body)]
+    return [Workload(job, pods, (f"{GROUP}/{job.kind.lower()}",))]
 
 
 def _first_values(experiment: Object) -> dict[str, str]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kgen.core.workloads import Container
 from kgen.findings import KeyPath
 from kgen.objects import Json, dig, entries, mapping
 from kgen.pods.kserve import ComponentPod, storage_scheme
-from kgen.pods.pod import Container
 
 
 class Flag(NamedTuple):

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import cached_property
 
-from kgen.findings import KeyPath, Place
+from kgen import names
+from kgen.checking.wording import only_if, spelling
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts, Pod, Workload
+from kgen.findings import KeyPath, Place, Problem
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.pods import placeholders, workers
 from kgen.pods.canaries import canary_replicas, over_stable, replicas_left
-from kgen.pods.pod import Amounts, Pod
 from kgen.pods.runtimes import DEFAULT_RESOURCES, MERGE_KEYS, WORKER_CONTAINER, Model, Runtime, merge, over_runtime
 from kgen.pods.runtimes import GROUP as GROUP
 from kgen.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
 from kgen.pods.runtimes import Runtimes as Runtimes
 from kgen.quantity import ZERO, Quantity
+from kgen.systems.kubernetes.workloads import surge
 
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
 COMPONENTS = ("predictor", "transformer", "explainer")
@@ -37,6 +42,15 @@ COMPONENT_FIELDS = frozenset(
 )
 TRANSFORMER_CONTAINER = "transformer-container"
 OCI_MODES = ("oci+modelcar", "oci+fetch")
+# Fields of a component that are not in its pods' template. Knative keeps even the replicas in a revision.
+_BESIDE_THE_POD = {
+    "knative": ("canaryTrafficPercent",),
+    "standard": (
+        *("minReplicas", "maxReplicas", "scaleMetric", "scaleMetricType", "scaleTarget", "autoScaling"),
+        *("timeout", "deploymentStrategy"),
+    ),
+}
+_IN_PLACE = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
 # What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
 QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
@@ -47,7 +61,8 @@ _MODELCAR = {"cpu": Quantity.parse("10m"), "memory": Quantity.parse("15Mi")}  # 
 class ComponentPod(Pod):
     """A predictor's, transformer's or explainer's pod."""
 
-    owner: Object
+    role = "component"
+    owner: Object  # the service
     component: str
     root: KeyPath  # of `fields` in the service: longer than ("spec", component) for a canary and for workers
     mode: str  # knative, standard or ModelMesh
@@ -93,6 +108,74 @@ class ComponentPod(Pod):
         """Whether the service itself has the field at this path of the pod, rather than a runtime or a default."""
         return dig(self.owner.body, *_path_in_service(self, path)) is not None
 
+    @property
+    def own_fields(self) -> Json:
+        """It inherits the service's labels and annotations, which are checked there."""
+        return self.fields
+
+    @property
+    def added_labels(self) -> Json:
+        return {f"{GROUP}/inferenceservice": self.owner.name}
+
+    @cached_property
+    def added_volumes(self) -> list[str] | None:  # type: ignore[override]
+        from kgen.checking.rules.kserve.mounts import storage_mounts
+
+        return [mount.volume for mount in storage_mounts(self)] if self.is_whole else None
+
+    def is_judged_elsewhere(self, *path: str | int) -> bool:
+        match path:
+            case ("spec", "containers"):
+                return True
+            case ("spec", "containers", int(index), "image") if not self.runtime:
+                is_unseen = not self.is_whole and dig(self.template, *path[:3], "name") == TRANSFORMER_CONTAINER
+                return bool(self.implementation or self.is_worker) and (index == 0 or is_unseen)
+            case ("spec", "containers", _, "ports", *_) | ("spec", _, _, "name" | "securityContext", *_):
+                return self.mode == "knative"
+        return False
+
+    def explained(self, problem: Problem, *path: str | int) -> Problem:
+        """Its runtime, and KServe's CRD, have their part in some faults."""
+        match problem.code, path:
+            case "kubernetes/repeated-env", _:
+                return problem._replace(
+                    severity="error", message=problem.message.replace("a server-side apply", "KServe's CRD")
+                )
+            case "kubernetes/duplicate", _ if not self.is_whole or (
+                self.served_by and self.served_by.spec.get("volumes")
+            ):
+                return only_if(False, problem)  # KServe's merge makes one of all that share a name
+            case "kubernetes/invalid-volume", _:
+                return problem._replace(
+                    help="remove one; if the runtime has a volume of this name, the two merge, so rename this one"
+                )
+            case "kubernetes/request-above-limit", (*resources, str(name)):
+                return self._with_unwritten_side(problem, tuple(resources), name)
+        return problem
+
+    def _with_unwritten_side(self, problem: Problem, path: KeyPath, name: str) -> Problem:
+        origin = f"that of the runtime {self.served_by.name}" if self.served_by else "KServe's default"
+        has_request, has_limit = (self.writes(*path, side, name) for side in ("requests", "limits"))
+        request, limit = (Quantity.maybe(dig(self.template, *path, side, name)) for side in ("requests", "limits"))
+        if has_request and not has_limit:
+            message, help = f"{problem.message}, which is {origin}", f"add a limit of {request} or more"
+            return problem._replace(at=self.at(*path, "requests", name), message=message, help=help)
+        if has_limit and not has_request:
+            key = spelling(
+                self.at(*path, "limits", name), f"resources.{names.SHORT_RESOURCES.get(name, name)}", "a request"
+            )
+            return problem._replace(
+                message=f"{problem.message}; the request is {origin}", help=f"add {key} of {limit} or less"
+            )
+        return problem
+
+    def restarts_for(self, changed: KeyPath) -> bool:
+        """KServe copies a service's labels and annotations to the pods of all its components."""
+        match changed:
+            case ("spec", component, key, *_) if component in COMPONENTS:
+                return component == self.component and key not in _BESIDE_THE_POD.get(self.mode, ())
+        return changed[0] == "metadata"
+
 
 def is_service(obj: Object) -> bool:
     return obj.body.get("kind") == "InferenceService" and obj.group == GROUP
@@ -110,8 +193,19 @@ def storage_scheme(storage: Json) -> str:
     return "oci" if scheme in OCI_MODES else scheme if separator else ""
 
 
-def runtimes_in(objects: Iterable[Object]) -> Runtimes:
-    return Runtimes(objects)
+def runtimes_of(scene: Scene) -> Runtimes:
+    """For `scene.derived`."""
+    return Runtimes(scene.objects, scene.config.cluster.kserve.version)
+
+
+def service_workloads(service: Object, scene: Scene) -> Iterator[Workload]:
+    """One for each component."""
+    at = service.origins[()]
+    entry = None if service.source or at[:1] != ("inferenceServices",) else scene.config.inference_services[str(at[1])]
+    for pod in component_pods(service, scene.config.cluster.kserve.mode, scene.derived(runtimes_of)):
+        if len(pod.root) == 2 and (component := getattr(entry, pod.component, None)):
+            pod.platforms = component.platform
+        yield pod.workload
 
 
 def component_pods(service: Object, default_mode: str, runtimes: Runtimes) -> list[ComponentPod]:
@@ -156,7 +250,7 @@ def _component(service: Object, root: KeyPath, mode: str, runtimes: Runtimes) ->
     template, replicas = {"metadata": metadata, "spec": spec}, _replicas(mapping(service.body, "spec"), root, mode)
     pod = _pod(what, service, root, fields, template, mode, replicas, _uri(fields, implementation))
     pod.component, pod.implementation, pod.model, pod.served_by = component, implementation, model, runtime
-    pod.templated = templated
+    pod.templated, pod.title = templated, f"{service.name} {component}"
     return pod
 
 
@@ -207,6 +301,7 @@ def _workers(head: ComponentPod) -> list[ComponentPod]:
     template = {"metadata": head.template["metadata"], "spec": spec}
     pod = _pod("the predictor's worker", head.owner, root, fields, template, head.mode, (count, count), head.uri)
     pod.component, pod.model, pod.served_by = head.component, head.model, runtime
+    pod.title = head.title
     return [pod] if count else []
 
 
@@ -228,11 +323,15 @@ def _pod(
             return pod.runtime.at(*theirs)
         return service.at(*own)
 
-    sidecars = _sidecars(fields, root, mode, uri)
-    pod = ComponentPod(
-        what, "component", service.namespace, template, at, owner=service, replicas=replicas, sidecars=sidecars
-    )
-    pod.root, pod.mode, pod.fields, pod.uri = root, mode, fields, uri
+    pod = ComponentPod(what, service.namespace, template, at, _sidecars(fields, root, mode, uri))
+    pod.owner, pod.root, pod.mode, pod.fields, pod.uri = service, root, mode, fields, uri
+    pod.count_at = service.at(*root, "minReplicas")
+    pod.restart_policies = ("Always",) if mode == "standard" else ()
+    workload = Workload(service, [pod], ("deployment", "pod"), gangs=replicas, lasting=True, pod_by_pod=True)
+    if mode == "knative":  # it moves traffic only once the new revision has its whole minimum
+        workload.surge, workload.in_place = max(replicas[0], 1), f"use mode: standard, and {_IN_PLACE}"
+    else:
+        workload.surge, workload.in_place = surge(mapping(fields, "deploymentStrategy"), replicas[0]), _IN_PLACE
     return pod
 
 

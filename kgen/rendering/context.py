@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kgen import names
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Place, Problem, error, warning
 from kgen.model.config import Config
 from kgen.model.types import Entry
 from kgen.objects import File, Json, Object, Origins, mapping
-from kgen.pods import Pod
 from kgen.rendering.images import Images
 from kgen.rendering.patch import apply_patches
 from kgen.rendering.succession import Succession

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from kgen import lockfile
+from kgen.core.scene import Scene
 from kgen.findings import Invalid, error, note
 from kgen.model.config import Config
 from kgen.objects import Identity, Object
-from kgen.pods.collect import pods_of
-from kgen.pods.kserve import ComponentPod
 from kgen.rendering import gitops, kueue
 from kgen.rendering.context import Context
 from kgen.rendering.included import include_manifests, render_namespaces
@@ -28,7 +27,7 @@ def render_environment(source: Source, config: Config, *, locked: bool = True) -
     include_manifests(ctx)
     _render_katib(ctx)
     ctx.images.pin_all(ctx.objects)
-    _collect_pods(ctx)
+    ctx.pods = Scene(ctx.objects, config).pods
     if config.pipelines:
         from kgen.rendering import pipelines
 
@@ -57,17 +56,6 @@ def _render_katib(ctx: Context) -> None:
         from kgen.rendering.katib.configuration import render_configuration
 
         render_configuration(ctx)
-
-
-def _collect_pods(ctx: Context) -> None:
-    for pod in pods_of(ctx.objects, ctx.config.cluster.kserve.mode, ctx.config.cluster.kserve.version):
-        if isinstance(pod, ComponentPod) and pod.owner.source is None and len(pod.root) == 2:
-            service = ctx.config.inference_services[str(pod.owner.origins[()][1])]
-            component = getattr(service, pod.component)
-            pod.platforms = component.platform if component else ()
-        elif pod.role == "trial" and pod.owner and pod.owner.source is None:
-            pod.platforms = ctx.config.experiments[str(pod.owner.origins[()][1])].trial.platform
-        ctx.pods.append(pod)
 
 
 def _note_later_versions(ctx: Context) -> None:

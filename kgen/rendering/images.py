@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgen import references
+from kgen.core.systems import kind_of
 from kgen.model.config import Config
 from kgen.model.images import ImageBuild
 from kgen.objects import Json, Object, entries, mapping, text
 from kgen.pods.kserve import COMPONENTS, IMPLEMENTATIONS, is_service
-from kgen.pods.plain import WORKLOADS
 from kgen.source.layers import Source
 
 if TYPE_CHECKING:
@@ -64,6 +64,15 @@ def _containers(obj: Object) -> Iterator[Json]:
     if is_service(obj):
         specs = [mapping(obj.body, "spec", component) for component in COMPONENTS]
         yield from (mapping(spec, key) for spec in specs for key in IMPLEMENTATIONS)
-    elif workload := WORKLOADS.get((obj.group, obj.kind)):
-        specs = [mapping(obj.body, *workload[0], "spec")]
-    yield from (each for spec in specs for key in ("containers", "initContainers") for _, each in entries(spec, key))
+    elif kind_of(obj.group, obj.kind).workloads:
+        specs = [obj.body]
+    yield from containers_in(specs)
+
+
+def containers_in(value: Any) -> Iterator[Json]:
+    """Those of every pod's spec in it, at any depth."""
+    for key, item in value.items() if isinstance(value, dict) else entries(value):
+        if key in ("containers", "initContainers"):
+            yield from (each for _, each in entries(item))
+        elif isinstance(item, dict | list):
+            yield from containers_in(item)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from kgen.fit.survey import PlatformFit, Shape, Survey, title
+from kgen.core.workloads import Pod
+from kgen.fit.survey import PlatformFit, Shape, Survey
 from kgen.objects import Json
-from kgen.pods import Pod
 
 
 def surveys_as_json(surveys: Sequence[Survey]) -> str:
@@ -45,7 +45,7 @@ def _platform(fit: PlatformFit) -> Json:
 
 def _pod(pod: Pod) -> Json:
     least, most = pod.replicas
-    return {"name": title(pod), "namespace": pod.namespace, "role": pod.role, "replicas": {"min": least, "max": most}}
+    return {"name": pod.title, "namespace": pod.namespace, "role": pod.role, "replicas": {"min": least, "max": most}}
 
 
 def _shape(shape: Shape, nodes: int | None) -> Json:

@@ -8,7 +8,7 @@ from itertools import groupby
 from kgen import names
 from kgen.checking.placement.phrases import amount_of, figure, noun
 from kgen.checking.placement.pools import Pool
-from kgen.fit.survey import Balance, PlatformFit, Shape, Survey, title
+from kgen.fit.survey import Balance, PlatformFit, Shape, Survey
 from kgen.quantity import ZERO
 from kgen.report.terminal import paint, printable
 from kgen.words import counted, listing
@@ -36,7 +36,7 @@ def _blocks(survey: Survey, colour: bool) -> Iterator[list[str]]:
     if not survey.platforms:
         yield [printable(f"{survey.environment}: no platforms. Describe the nodes under `platforms` to see what fits.")]
     elif survey.unplaced:
-        text = f"{survey.environment}: nowhere to run for {listing(map(title, survey.unplaced))}"
+        text = f"{survey.environment}: nowhere to run for {listing(pod.title for pod in survey.unplaced)}"
         yield [paint(f"{text}; `kgen check` says why", "red", colour=colour)]
 
 
@@ -90,7 +90,7 @@ def _pool_bar(balance: Balance) -> str:
 def _shape(pool: Pool, shape: Shape, colour: bool) -> Iterator[str]:
     size = ", ".join(amount_of(amount, name) for name, amount in shape.requests.items()) or "no requests"
     first, *others = shape.pods
-    shown = [title(first), *(map(title, others) if len(others) < 2 else [f"{len(others):,} more"])]
+    shown = [first.title, *([pod.title for pod in others] if len(others) < 2 else [f"{len(others):,} more"])]
     yield f"  {paint(listing(shown), 'bold', colour=colour)}  {printable(size)}"
     if shape.per_node is None or shape.limited_by is None:
         yield "    how many fit on a node is not known"

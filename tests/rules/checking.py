@@ -6,10 +6,9 @@ import yaml
 
 from kgen.build import Build
 from kgen.checking.run import run_rules
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.model.config import Config
 from kgen.objects import Object
-from kgen.pods.collect import pods_of
 from kgen.source.discovery import Environment
 
 AREAS = ("kubernetes/", "kueue/", "kserve/", "knative/")
@@ -20,7 +19,7 @@ def problems(*bodies, **cluster):
     """What the systems' own rules say of plain manifests. `cluster` is as in kgen.yaml."""
     config = Config.model_validate({"apiVersion": "kgen/v1", "cluster": cluster})
     objects = [Object(body, {(): ()}, source=MANIFEST) for body in bodies]
-    scene = Scene(objects, pods_of(objects, config.cluster.kserve.mode, config.cluster.kserve.version), config)
+    scene = Scene(objects, config)
     return [problem for problem in run_rules(scene) if problem.code.startswith(AREAS)]
 
 

@@ -2,8 +2,9 @@ import pytest
 import yaml
 
 from kgen.checking.rules.kserve.fields import KNOWN, known
+from kgen.core.scene import Scene
+from kgen.model.validate import defaults
 from kgen.objects import Object
-from kgen.pods.collect import pods_of
 from kgen.pods.runtimes import Runtimes, shipped
 from kgen.versions import Version
 from tests.rules import seeds
@@ -150,7 +151,7 @@ def service(changes="", mode="Knative"):
 
 
 def pods(*bodies):
-    return pods_of([Object(body, {(): (body["kind"],)}) for body in bodies], "knative")
+    return Scene([Object(body, {(): (body["kind"],)}) for body in bodies], defaults()).pods
 
 
 @pytest.mark.parametrize(("mode", "changes", "expected"), ROWS)

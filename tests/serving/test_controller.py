@@ -2,8 +2,9 @@
 
 import pytest
 
+from kgen.core.scene import Scene
+from kgen.model.validate import defaults
 from kgen.objects import Object
-from kgen.pods.collect import pods_of
 from kgen.quantity import Quantity
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
@@ -22,7 +23,7 @@ def service(changes="", mode="Standard"):
 
 
 def pods(changes, mode="Standard"):
-    return pods_of([Object(service(changes, mode), {(): ()})], "knative")
+    return Scene([Object(service(changes, mode), {(): ()})], defaults()).pods
 
 
 def mount(path, name="data", holder=M):

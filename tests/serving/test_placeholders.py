@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+from kgen.core.scene import Scene
+from kgen.model.validate import defaults
 from kgen.objects import Object
-from kgen.pods.collect import pods_of
 from kgen.pods.placeholders import escaped, filled, unescaped
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, verdict
@@ -44,7 +45,7 @@ def test_a_models_text_is_escaped_and_comes_out_as_typed(project):
     given = """{% for m in messages %}<|{{`{{`}} m['role'] }}|>\n{{`{{`}}- m["content"] + eos }}{% endfor %}"""
     model = body["spec"]["predictor"]["model"]
     assert model["command"] == model["args"] == [model["env"][0]["value"]] == [given]
-    [pod] = pods_of([Object(body, {(): ()})], "knative")
+    [pod] = Scene([Object(body, {(): ()})], defaults()).pods
     assert pod.spec["containers"][0]["args"] == [CHAT]
     assert findings(project, text) == []
 

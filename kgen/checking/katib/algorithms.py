@@ -9,8 +9,8 @@ from kgen import references
 from kgen.checking.katib.installed import SET_CONFIG, installation
 from kgen.checking.katib.search import RANGES, number
 from kgen.checking.katib.settings import EXCLUSIVE, IGNORING, SERVICES
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, note, warning
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.pods.katib import DEFAULT_PARALLEL

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, mapping, sequence, text
 from kgen.pods.katib import COLLECTOR, WRAPPING, collector_kind

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from kgen import names
 from kgen.checking.katib.installed import first_places, namespaces
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, note, warning
 from kgen.objects import Object, dig, entries, mapping, sequence, text
 from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, LONGEST_NAME

@@ -11,13 +11,12 @@ from kgen.checking.katib.installed import SET_CONFIG, installation, namespaces
 from kgen.checking.placement import landing
 from kgen.checking.placement.outlook import Planner, outlook
 from kgen.checking.placement.pools import Pool
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts, Pod, Workload
 from kgen.findings import At, Place, Problem, error, note, warning
 from kgen.objects import Object, mapping, text
-from kgen.pods import Pod
-from kgen.pods.katib import COLLECTOR, collector_kind
-from kgen.pods.pod import Amounts
+from kgen.pods.katib import COLLECTOR, collector_kind, trial_pods
 from kgen.quantity import ZERO, Quantity
 from kgen.rendering.katib.installation import COLLECTORS, STOCK, Part, parts_of
 from kgen.words import listing
@@ -40,13 +39,12 @@ def check(obj: Object, scene: Scene) -> Iterator[Problem]:
             yield from _suits(part, pools, _architectures(pools), obj.at(*path), scene, certain=False)
 
 
-def check_collector(pod: Pod, scene: Scene) -> Iterator[Problem]:
+def check_collector(experiment: Object, pod: Pod, scene: Scene) -> Iterator[Problem]:
     """The collector is a container of the trial's pod."""
-    assert pod.owner is not None
-    seen, at = outlook(pod, scene), pod.owner.at(*COLLECTOR, "kind")
+    seen, at = outlook(pod, scene), experiment.at(*COLLECTOR, "kind")
     selected = seen.constraints.values_of(names.ARCH_LABEL, {})
     architectures = _architectures(seen.likely) or sorted(selected or ())
-    part = Part(COLLECTORS, collector_kind(pod.owner))
+    part = Part(COLLECTORS, collector_kind(experiment))
     certain = seen.pinned or (selected is not None and len(selected) == 1)
     yield from _suits(part, seen.likely, architectures, at, scene, certain=certain)
     if part.name in STOCK[COLLECTORS] and seen.likely:
@@ -56,17 +54,18 @@ def check_collector(pod: Pod, scene: Scene) -> Iterator[Problem]:
 def needs(scene: Scene) -> Iterator[tuple[str, Sequence[str]]]:
     """Each image of katib-config that an Experiment uses, with the architectures that it can land on."""
     installed = scene.derived(installation)
-    for pod in scene.pods:
-        if installed and pod.role == "trial" and pod.owner:
-            for part, _ in parts_of(pod.owner):
+    for experiment, pod in trial_pods(scene):
+        if installed:
+            for part, _ in parts_of(experiment):
                 if (image := installed.image(part)) and part.section == COLLECTORS:
                     yield image, landing(pod, scene).architectures
                 elif image:
-                    yield image, _architectures(_algorithm_pools(pod.owner, scene))
+                    yield image, _architectures(_algorithm_pools(experiment, scene))
 
 
 def _algorithm_pools(obj: Object, scene: Scene) -> Sequence[Pool]:
-    pod = Pod("the algorithm's pod", "plain", obj.namespace, {"spec": _namespace_choice(obj, scene)}, obj.at)
+    pod = Pod("the algorithm's pod", obj.namespace, {"spec": _namespace_choice(obj, scene)}, obj.at)
+    Workload(obj, [pod], ("pod",), pod_by_pod=True)
     return scene.derived(Planner).outlook(pod).likely
 
 

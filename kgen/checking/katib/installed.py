@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Place
 from kgen.objects import Object
-from kgen.pods.katib import GROUP, ConfigMaps, config_maps_in
+from kgen.pods.katib import GROUP
 from kgen.rendering.katib.configuration import FORMAT
 from kgen.rendering.katib.installation import Installation
 
@@ -18,10 +18,6 @@ def installation(scene: Scene) -> Installation | None:
         return scene.rendered.katib
     found = FORMAT.among([*scene.of_kind("", "ConfigMap"), *scene.of_kind(FORMAT.group, FORMAT.kind)])
     return Installation(found[0], {}) if len(found) == 1 else None
-
-
-def config_maps(scene: Scene) -> ConfigMaps:
-    return config_maps_in(scene.of_kind("", "ConfigMap"))
 
 
 def namespaces(scene: Scene) -> dict[str, Object]:

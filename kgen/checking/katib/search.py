@@ -6,8 +6,8 @@ import json
 import math
 from collections.abc import Iterator
 
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.pods.katib import JOB

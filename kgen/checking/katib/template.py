@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from kgen.checking.katib.installed import config_maps, installation
+from kgen.checking.katib.installed import installation
 from kgen.checking.katib.job import check_job, scalars
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, note, warning
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
-from kgen.pods.katib import PLACEHOLDER, TEMPLATE, Job, job_of, placeholder
+from kgen.pods.katib import PLACEHOLDER, TEMPLATE, Job, config_maps, job_of, placeholder
 from kgen.words import listing, suggest
 
 _DECLARED = (*TEMPLATE, "trialParameters")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kgen import references
 from kgen.checking.images import Use, known_architectures, uses
 from kgen.checking.placement import landing
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, note, warning
 from kgen.lockfile.entries import Lock
 from kgen.words import listing

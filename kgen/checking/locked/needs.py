@@ -8,11 +8,11 @@ from typing import NamedTuple
 from kgen import references
 from kgen.checking.images import uses
 from kgen.checking.placement import landing
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Place
 from kgen.lockfile.entries import MACHINES, Lock, Request
 from kgen.objects import text
-from kgen.pods import Pod
 from kgen.rendering.images import Images
 from kgen.rendering.pipelines.packages import StepPackages
 from kgen.rendering.pipelines.packages.locked import request_of

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from kgen.checking.locked.needs import Install, installs
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if
+from kgen.core.scene import Scene
 from kgen.findings import At, Problem, error, note, warning
 from kgen.lockfile.entries import Lock, Resolution, Unavailable
 from kgen.words import listing

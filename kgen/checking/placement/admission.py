@@ -8,9 +8,9 @@ from kgen.checking.placement.installation import GROUP, Installation
 from kgen.checking.placement.pools import ONE
 from kgen.checking.placement.queues import ClusterQueue, Flavor, Group
 from kgen.checking.placement.selectors import Constraints
+from kgen.core.workloads import Amounts
 from kgen.names import is_extended_resource
 from kgen.objects import Json, text
-from kgen.pods.pod import Amounts
 
 TOPOLOGY_REQUESTS = tuple(
     f"{GROUP}/podset-{kind}-topology" for kind in ("required", "preferred", "slice-required", "unconstrained")

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from kgen.checking.placement.selectors import Term, label_selector
-from kgen.checking.scene import Scene
-from kgen.names import NAMESPACE_LABEL, QUEUE_LABEL
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts, Pod
+from kgen.names import NAMESPACE_LABEL
 from kgen.objects import Json, dig, entries, mapping, sequence, text
-from kgen.pods import Pod
-from kgen.pods.katib import JOB
-from kgen.pods.pod import Amounts
 from kgen.quantity import ZERO, Quantity
 from kgen.rendering.kueue.configuration import configurations_in
 from kgen.versions import since
@@ -19,7 +17,6 @@ _JOBS = ["batch/job", "kubeflow.org/mpijob"]
 _TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]
 _PODS = ["pod", "deployment", "statefulset"]
 _SHIPPED = {(0, 14): _JOBS + _TRAINING, (0, 16): _JOBS + _TRAINING + _PODS, (0, 19): _JOBS + _PODS}
-_BY_KIND = {"Job": "batch/job", "Deployment": "deployment", "StatefulSet": "statefulset"}
 _UNIT = 10**9
 
 
@@ -45,7 +42,7 @@ class Installation:
         self.shares_fairly = switched or scene.config.cluster.kueue.fair_sharing is not None
 
     def handles(self, pod: Pod) -> bool:
-        return any(name in self.frameworks for name in integrations_for(pod))
+        return any(name in self.frameworks for name in pod.workload.integrations)
 
     def charge(self, requests: Amounts) -> Amounts:
         """What one pod counts against quota."""
@@ -61,43 +58,6 @@ class Installation:
                 product = amount.nanos * times.nanos * (Quantity.maybe(factor) or ZERO).nanos // _UNIT**2
                 made[output] = made.get(output, 0) + product
         return kept | {name: kept.get(name, ZERO) + Quantity(nanos) for name, nanos in made.items() if nanos > 0}
-
-
-def integrations_for(pod: Pod) -> tuple[str, ...]:
-    """Any one of these queues the pod. `pod` sees only a label that is on the pod itself."""
-    if pod.role == "component":
-        return ("deployment", "pod")
-    workload = _workload(pod)
-    kind = text(workload, "kind")
-    if text(workload, "apiVersion").startswith("kubeflow.org/"):
-        return (f"kubeflow.org/{kind.lower()}",)
-    if kind not in _BY_KIND:
-        return ("batch/job", "pod") if pod.role == "trial" else ("pod",)
-    on_pod = not pod.queue or QUEUE_LABEL in mapping(workload, "spec", "template", "metadata", "labels")
-    return (_BY_KIND[kind], "pod") if on_pod else (_BY_KIND[kind],)
-
-
-def gang_size(pod: Pod) -> int:
-    """How many of the pod must be admitted together."""
-    job = _workload(pod)
-    if pod.role != "trial" and job.get("kind") not in ("Job", "StatefulSet"):
-        return 1
-    partial = text(job, "metadata", "annotations", f"{GROUP}/job-min-parallelism")
-    bounds = [pod.replicas[0], dig(job, "spec", "completions")]
-    if partial.isascii() and partial.isdigit() and len(partial) < 10:
-        bounds.append(int(partial))
-    return max(0, min(bound for bound in bounds if type(bound) is int))
-
-
-def _workload(pod: Pod) -> Json:
-    """The object that Kueue sees above a trial's or a plain workload's pod, as far as it is known."""
-    if pod.owner is None or pod.role == "component":
-        return {}
-    if pod.role == "trial":
-        return mapping(pod.owner.body, *JOB)
-    if pod.owner.kind == "CronJob":
-        return mapping(pod.owner.body, "spec", "jobTemplate") | {"kind": "Job"}
-    return pod.owner.body
 
 
 def _managed_namespaces(body: Json) -> Term:

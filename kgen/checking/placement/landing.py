@@ -9,8 +9,8 @@ from kgen import names
 from kgen.checking.placement.outlook import Outlook, outlook
 from kgen.checking.placement.pools import Pool
 from kgen.checking.placement.selectors import Constraints
-from kgen.checking.scene import Scene
-from kgen.pods import Pod
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 
 
 class Landing(NamedTuple):

@@ -13,32 +13,23 @@ from kgen.checking.placement.packing import least_nodes
 from kgen.checking.placement.pools import ONE, Pool
 from kgen.checking.placement.queues import ClusterQueue, Flavor, Queues
 from kgen.checking.placement.selectors import clash, label_selector
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts, Pod
 from kgen.names import HOSTNAME_LABEL, is_extended_resource
 from kgen.objects import entries, text
-from kgen.pods import Pod
-from kgen.pods.pod import Amounts
 from kgen.quantity import ZERO, Quantity
 from kgen.rendering.placement import REQUIRED
 
 K = TypeVar("K")
 
-_LASTING = ("Deployment", "StatefulSet", "ReplicaSet")
 _MOST_PODS = 2**31 - 1  # a count of replicas is an int32
-
-
-def is_lasting(pod: Pod) -> bool:
-    """Whether its replicas run all the time, as against steps and jobs, which take turns."""
-    return pod.role == "component" or (pod.role == "plain" and pod.owner is not None and pod.owner.kind in _LASTING)
 
 
 def is_one_to_a_node(pod: Pod) -> bool:
     """Whether a required anti-affinity keeps its replicas on different nodes."""
     terms = entries(pod.spec, "affinity", "podAntiAffinity", REQUIRED)
     selectors = [label_selector(each.get("labelSelector")) for _, each in terms if _is_plain_by_node(each)]
-    labels = {key: str(value) for key, value in pod.labels.items()} if selectors else {}
-    if selectors and pod.role == "component" and pod.owner:
-        labels["serving.kserve.io/inferenceservice"] = pod.owner.name
+    labels = {key: str(value) for key, value in (pod.labels | pod.added_labels).items()} if selectors else {}
     return any(term and all(each.key in labels for each in term) and not clash(term, labels) for term in selectors)
 
 
@@ -63,7 +54,7 @@ class Load:
     def __init__(self, scene: Scene) -> None:
         planner = scene.derived(Planner)
         self.pods: dict[Outlook, list[Pod]] = {}  # the lasting ones that can run
-        for pod in filter(is_lasting, scene.pods):
+        for pod in (pod for pod in scene.pods if pod.workload.lasting):
             if (seen := planner.outlook(pod)).taking:
                 self.pods.setdefault(seen, []).append(pod)
         self.on_pool: dict[Pool, Amounts] = {}

@@ -6,15 +6,14 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from kgen.checking.placement.admission import Admission, admission, topology_request
-from kgen.checking.placement.installation import gang_size
 from kgen.checking.placement.pools import Pool, pools
 from kgen.checking.placement.queues import Flavor, Queues, Route
 from kgen.checking.placement.selectors import Constraints, Toleration, clash
 from kgen.checking.placement.sites import Sites, Sizes
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.model.platforms import Platform
 from kgen.objects import dig
-from kgen.pods import Pod
 
 _ANY_TAINT = (Toleration("", "Exists", "", ""),)
 
@@ -31,7 +30,7 @@ class Outlook:
         self.granted = own  # with every toleration that it may be given
         if (queue := route.queue) and not queue.opaque:
             level = topology_request(pod.annotations)
-            self.admission = admission(queue, planner.queues.installation, own, pod.requests, gang_size(pod), level)
+            self.admission = admission(queue, planner.queues.installation, own, pod.requests, pod.fewest, level)
             if self.admission.choices:
                 self.granted = own.tolerating(each for flavor in queue.flavors for each in flavor.tolerations)
         elif route.state in ("missing", "ambiguous", "queued") or pod.spec.get("nodeName"):
@@ -106,7 +105,7 @@ class Planner:
         if (found := self._by_pod.get(pod)) is None:
             route, spec = self.queues.route(pod), pod.spec
             wishes = (spec.get("nodeSelector"), dig(spec, "affinity", "nodeAffinity"), spec.get("tolerations"))
-            queued = route.queue and (gang_size(pod), topology_request(pod.annotations))
+            queued = route.queue and (pod.fewest, topology_request(pod.annotations))
             amounts = tuple((name, amount.nanos) for name, amount in pod.requests.items())
             signature = (pod.platforms, repr(wishes), "nodeName" in spec, amounts, route, queued)
             if (found := self._by_signature.get(signature)) is None:

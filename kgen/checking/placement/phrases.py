@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kgen import names
-from kgen.pods import Pod
+from kgen.core.workloads import Pod
 from kgen.pods.kserve import QUEUE_PROXY
 from kgen.quantity import Quantity
 

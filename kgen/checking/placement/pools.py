@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from kgen import names
 from kgen.checking.placement.selectors import Constraints, Taint, Term, clash
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Amounts
 from kgen.findings import KeyPath
 from kgen.model.platforms import Platform
-from kgen.pods.pod import Amounts
 from kgen.quantity import ZERO, Quantity
 
 ONE = Quantity.parse(1)

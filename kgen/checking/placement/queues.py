@@ -9,10 +9,10 @@ from kgen.checking.placement.cohorts import Holder, link
 from kgen.checking.placement.installation import GROUP, Installation
 from kgen.checking.placement.pools import ONE, Pool, pools
 from kgen.checking.placement.selectors import Term, clash, label_selector, taints_in, tolerations_in
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.names import NAMESPACE_LABEL
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
-from kgen.pods import Pod
 
 
 class Flavor:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import wraps
 
 from kgen.checking.registry import SceneRule
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, locate
 from kgen.words import counted
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from kgen.checking.placement.pools import Pool, Refusal
 from kgen.checking.placement.queues import Flavor
 from kgen.checking.placement.selectors import Constraints, equalities
-from kgen.pods.pod import Amounts
+from kgen.core.workloads import Amounts
 
 
 class Sites:

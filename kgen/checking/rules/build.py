@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from kgen import references
 from kgen.checking.images import uses
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, warning
 from kgen.rendering.images import build_paths
 from kgen.source.files import display

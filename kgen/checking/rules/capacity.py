@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import filterfalse
 
 from kgen.checking.placement.admission import REQUIRED_TOPOLOGY
 from kgen.checking.placement.load import (
     Load,
     Shortage,
     admissible,
-    is_lasting,
     is_one_to_a_node,
     places,
     places_by_topology,
@@ -20,14 +18,11 @@ from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.phrases import amount_of, figure, noun
 from kgen.checking.placement.pools import Pool, pools
 from kgen.checking.placement.queues import Queues
-from kgen.checking.placement.rollout import surge
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.names import HOSTNAME_LABEL
-from kgen.pods import Pod
-from kgen.pods.kserve import ComponentPod
-from kgen.pods.plain import WORKLOADS
 from kgen.words import counted, listing
 
 
@@ -36,7 +31,7 @@ def replicas_have_room(scene: Scene) -> Iterator[Problem]:
     load = scene.derived(Load)
     explained: set[Pool] = set()  # one service alone is too much for them
     for seen, pods in load.pods.items():
-        surges = {pod: surge(pod) for pod in pods}
+        surges = {pod: pod.workload.surge * pod.count for pod in pods}
         enough = max(1, *(pod.replicas[0] + extra for pod, extra in surges.items()))
         on_nodes, in_quota = places(seen, enough), admissible(seen, {})
         spare_nodes, spare_quota = load.spare_places(seen, enough), load.spare_quota(seen)
@@ -66,7 +61,7 @@ def topology_has_room_for_whole_jobs(scene: Scene) -> Iterator[Problem]:
     for seen, pods in planner.alike.items() if planner.queues.installation.has_topology else ():
         if not seen.taking or not seen.admission or (gang := seen.admission.gang) < 2:
             continue
-        for pod in filterfalse(is_lasting, pods):
+        for pod in (pod for pod in pods if not pod.workload.lasting):
             together = pod.annotations.get(REQUIRED_TOPOLOGY) == HOSTNAME_LABEL
             if (room := places_by_topology(seen, one_node=together)) is not None and room < gang:
                 where = f"one node of {_where(seen)}" if together else _where(seen)
@@ -140,12 +135,8 @@ def _no_rollout(pod: Pod, extra: int, free: int, where: str, more: str) -> Probl
         f"a rollout of {pod.what} would stall: {counted(extra, 'new pod')} must be ready before an old one stops, "
         f"and {where} has room for {f'{free} more' if free else 'no more'}"
     )
-    in_place = "set strategy.rollingUpdate.maxUnavailable to 1"
-    if isinstance(pod, ComponentPod):
-        in_place = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
-        in_place = f"use mode: standard, and {in_place}" if pod.mode == "knative" else in_place
     fewer = ", lower the minimum replicas" if pod.replicas[0] > 1 else ""
-    help = f"{more}{fewer}, or roll out in place: {in_place}"
+    help = f"{more}{fewer}, or roll out in place: {pod.workload.in_place}"
     return warning("capacity/no-room-for-rollout", _at_replicas(pod), message, help)
 
 
@@ -175,6 +166,4 @@ def _queue(seen: Outlook) -> str:
 
 
 def _at_replicas(pod: Pod) -> Place:
-    if pod.role == "plain" and pod.owner:
-        return pod.owner.at(*WORKLOADS[pod.owner.group, pod.owner.kind][1] or ())
-    return pod.at("spec", "minReplicas") if pod.role == "component" else pod.at()
+    return pod.count_at or pod.at()

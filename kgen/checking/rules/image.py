@@ -12,9 +12,9 @@ from kgen.checking.placement.landing import summary
 from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Place, Problem, error, note, warning
-from kgen.pods import Pod
 from kgen.words import listing
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.checking.registry import for_objects, for_pods
-from kgen.checking.scene import Scene
+from kgen.checking.registry import for_objects, for_scene
+from kgen.core.scene import Scene
 from kgen.findings import Problem
 from kgen.objects import Object
-from kgen.pods import Pod
+from kgen.pods.katib import trial_pods
 
 
 @for_objects("kubeflow.org", "Experiment")
@@ -22,8 +22,9 @@ def experiment_runs(obj: Object, scene: Scene) -> Iterator[Problem]:
             yield from module.check(obj, scene)
 
 
-@for_pods("trial")
-def collector_runs_beside_trial(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    from kgen.checking.katib.images import check_collector
+@for_scene
+def collector_runs_beside_trial(scene: Scene) -> Iterator[Problem]:
+    for experiment, pod in trial_pods(scene):
+        from kgen.checking.katib.images import check_collector
 
-    return check_collector(pod, scene)
+        yield from check_collector(experiment, pod, scene)

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects, for_pods, for_scene
 from kgen.checking.rules.kubernetes.containers import is_short_name
-from kgen.checking.rules.kubernetes.volumes import sources_of
-from kgen.checking.scene import Scene
+from kgen.checking.rules.kubernetes.resources import is_tiny, too_few_bytes
+from kgen.checking.rules.kubernetes.volumes import CLAIMED, sources_of
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Problem, error, has_errors
-from kgen.objects import Object, entries, text
-from kgen.pods import Pod
+from kgen.objects import Object, dig, entries, text
+from kgen.quantity import Quantity
 from kgen.versions import SYSTEMS, Version
 
 # What KFP puts in every step's pod: by path the volumes' names, and the variables.
@@ -53,10 +55,13 @@ def _version_problems(obj: Object, version: Version, *, with_graph: bool) -> Ite
         yield from graph.check(obj)
 
 
-@for_pods("step")
+@for_pods(only=lambda pod: pod.role == "step")
 def step_fits_kfps_pod(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, what, help in _collisions(pod):
         yield error("pipeline/kfp-cannot-carry", pod.at(*path), f"KFP cannot {what}", help)
+    for index, volume in entries(pod.spec, "volumes"):  # elsewhere a claim's size may be a token
+        if (claimed := Quantity.maybe(dig(volume, *CLAIMED))) and is_tiny(claimed) and len(sources_of(volume)) == 1:
+            yield too_few_bytes(claimed, pod.at("spec", "volumes", index), "space")
 
 
 def _collisions(pod: Pod) -> Iterator[tuple[KeyPath, str, str]]:

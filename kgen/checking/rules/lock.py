@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from kgen import lockfile
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, note
 
 

@@ -13,10 +13,10 @@ from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.placement.selectors import Constraints, Requirement, clash
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.kubernetes.resources import BYTES, is_tiny, too_few_bytes
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import mapping
-from kgen.pods import Pod
 from kgen.quantity import ZERO
 from kgen.words import listing
 
@@ -174,7 +174,7 @@ def _fits_nowhere(pod: Pod, seen: Outlook, other: Pool | None) -> Problem:
         wanted, at = _blame(pod, seen.constraints, pool.labels)
         why = f"{pod.what} asks for nodes with {wanted}"
         note = (f"{pool.key} has {wanted.key}={pool.labels.get(wanted.key)}", _at_label(pool, wanted.key))
-    is_manifest = pod.role == "plain" or bool(pod.owner and pod.owner.source)
+    is_manifest = pod.workload.obj.source is not None
     if reason == "taint" and is_manifest and pool.per_node(seen.requests) != 0:
         help = f"add a toleration for {subject}"
     elif reason == "labels":

@@ -8,10 +8,10 @@ from kgen import names
 from kgen.checking.placement.outlook import Outlook, Planner
 from kgen.checking.placement.pools import Pool
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, note
 from kgen.objects import mapping
-from kgen.pods import Pod
 from kgen.words import listing
 
 # Every node has these, so a platform is not expected to state them.

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from kgen import names
-from kgen.checking.placement.installation import GROUP, integrations_for
+from kgen.checking.placement.installation import GROUP
 from kgen.checking.placement.outlook import Planner
 from kgen.checking.placement.queues import ClusterQueue, Queues, Route
 from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.placement.selectors import clash
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.kueue.workloads import is_queue_name
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.objects import text
-from kgen.pods import Pod
 from kgen.words import counted, listing, nearest
 
 _CONFIG = ("cluster", "kueue", "config")
@@ -65,7 +65,7 @@ def _problems(
 
 
 def _integration_off(pod: Pod, queues: Queues, scene: Scene) -> Problem:
-    needed = integrations_for(pod)[0]
+    needed = pod.workload.integrations[0]
     if queues.installation.known:
         message = f"Kueue's {needed} integration is off, so {pod.what} would run outside the queue {pod.queue}"
         help = f"add {needed} to integrations.frameworks in Kueue's configuration, and restart Kueue"

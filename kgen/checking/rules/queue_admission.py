@@ -13,9 +13,9 @@ from kgen.checking.placement.queues import Flavor
 from kgen.checking.placement.repeats import once_for_defaults
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.queue import at_queue
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import At, Problem, error, warning
-from kgen.pods import Pod
 from kgen.quantity import ZERO
 from kgen.rendering.placement import UNCONSTRAINED_TOPOLOGY
 from kgen.words import listing

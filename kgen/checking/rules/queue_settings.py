@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kgen.checking.placement.installation import GROUP
 from kgen.checking.placement.queues import ClusterQueue, Queues
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Problem, warning
 from kgen.objects import dig, entries, sequence, text
 from kgen.rendering.placement import UNCONSTRAINED_TOPOLOGY

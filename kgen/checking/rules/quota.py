@@ -10,7 +10,7 @@ from kgen.checking.placement.phrases import amount_of, figure, noun
 from kgen.checking.placement.pools import pools
 from kgen.checking.placement.queues import Queues
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, warning
 from kgen.names import is_extended_resource
 from kgen.quantity import ZERO

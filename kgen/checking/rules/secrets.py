@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from kgen import names
 from kgen.checking.registry import for_objects, for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.credentials import LEFT_OUT
 from kgen.credentials.values import Held, held_in, is_secret, secret_values
 from kgen.credentials.words import is_stand_in

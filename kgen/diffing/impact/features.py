@@ -13,7 +13,7 @@ from kgen.diffing.pairs import Pair
 from kgen.model.cluster import Cluster
 from kgen.objects import Identity, Json, Object, dig, mapping, sequence, text
 from kgen.pods.knative import FLAGS_AT, needs
-from kgen.pods.kserve import GROUP, MODES, component_pods, is_service, runtimes_in
+from kgen.pods.kserve import GROUP, MODES, Runtimes, component_pods, is_service
 from kgen.words import counted, listing
 
 
@@ -36,7 +36,7 @@ def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: 
     lowered = {key: value for key, value in changed.items() if str(value).lower() != "enabled"}
     for name, service in _services(pairs, live) if lowered else ():
         mode = MODES.get(text(service.body, "status", "deploymentMode"), cluster.kserve.mode)
-        pods = [pod for pod in component_pods(service, mode, runtimes_in(())) if pod.mode == "knative"]
+        pods = [pod for pod in component_pods(service, mode, Runtimes(())) if pod.mode == "knative"]
         for flag in {need.flag for pod in pods for need in needs(pod) if need.flag.key in lowered}:
             if flag.is_on(text(was, flag.key), version) and not flag.is_on(lowered[flag.key], version):
                 needing[flag.key].add(name)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.diffing.changes import Amounts, Total
 from kgen.diffing.impact.queues import quota_of
 from kgen.diffing.impact.rollout import gpus
@@ -11,9 +13,7 @@ from kgen.diffing.pairs import Pair
 from kgen.diffing.spellings import KUEUE
 from kgen.model.config import Config
 from kgen.objects import Object, mapping, text
-from kgen.pods.collect import pods_of
 from kgen.pods.kserve import GROUP
-from kgen.pods.pod import Pod
 from kgen.quantity import ZERO, Quantity
 
 Row = tuple[str, str, str]  # scope, name and measure
@@ -22,7 +22,7 @@ _QUEUE, _LOCAL_QUEUE, _SERVICE = (KUEUE, "ClusterQueue"), (KUEUE, "LocalQueue"),
 _QUOTA, _LEAST, _PEAK, _ROLLOUT = "quota", "services", "services at peak", "extra during rollout"
 
 
-def totals(pairs: Sequence[Pair], config: Config | None) -> list[Total]:
+def totals(pairs: Sequence[Pair], config: Config) -> list[Total]:
     """The rows that change. What is unchanged is only counted if some row does."""
     relevant = [pair for pair in pairs if pair.kind in (_QUEUE, _LOCAL_QUEUE, _SERVICE)]
     before = [(p.identity.namespace, Object(p.before, {(): ()})) for p in relevant if p.action and p.before]
@@ -45,23 +45,21 @@ def totals(pairs: Sequence[Pair], config: Config | None) -> list[Total]:
 class _Tally:
     """Says which rows an object adds to, given the LocalQueues among `objects`. Each comes with its namespace."""
 
-    def __init__(self, objects: list[tuple[str, Object]], config: Config | None) -> None:
-        self._mode = config.cluster.kserve.mode if config else "knative"
+    def __init__(self, objects: list[tuple[str, Object]], config: Config) -> None:
+        self._config = config
         self._queues = {
             (home, obj.name): text(obj.body, "spec", "clusterQueue")
             for home, obj in objects
             if obj.kind == _LOCAL_QUEUE[1]
         }
-        self._labels = {
-            entry.name or key: entry.selector for key, entry in (config.platforms.items() if config else ())
-        }
+        self._labels = {entry.name or key: entry.selector for key, entry in config.platforms.items()}
 
     def shares(self, objects: list[tuple[str, Object]]) -> Iterator[tuple[Row, Amounts]]:
         for home, obj in objects:
             for (flavor, resource), amount in quota_of(obj.body).items():
                 for of in (("queue", obj.name), ("platform", flavor)):
                     yield (*of, _QUOTA), _amounts({resource: amount})
-            for pod in pods_of([obj], self._mode):
+            for pod in Scene([obj], self._config).pods:
                 least, most = pod.replicas
                 for of in self._places(home, pod):
                     yield (*of, _LEAST), _amounts(pod.requests, least)

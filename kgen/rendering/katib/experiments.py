@@ -9,9 +9,10 @@ from hashlib import sha256
 
 from kgen.findings import KeyPath, Place, Problem, warning
 from kgen.model.experiments import AlgorithmFields, Collector, Counts, Experiment, Objective, ParameterFields
-from kgen.objects import Json, Object, Origins, compact, entries, mapping, text
-from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, JOB, LONGEST_NAME, pod_templates
+from kgen.objects import Json, Object, Origins, compact, mapping, text
+from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, JOB, LONGEST_NAME
 from kgen.rendering.context import Context
+from kgen.rendering.images import containers_in
 from kgen.rendering.katib.command import pasteable
 from kgen.rendering.katib.trial import trial_template
 
@@ -128,12 +129,9 @@ def _collector(collector: Collector) -> Json:
 
 def _pin_images(ctx: Context, obj: Object) -> None:
     """Those that a patch brought. A new digest is a new spec, so this comes before the name."""
-    job = mapping(obj.body, *JOB)
-    for root, _ in pod_templates(job):
-        for key in ("containers", "initContainers"):
-            for _, each in entries(job, *root, "spec", key):
-                if image := text(each, "image"):
-                    each["image"] = ctx.images.pinned(image)
+    for container in containers_in(mapping(obj.body, *JOB)):
+        if image := text(container, "image"):
+            container["image"] = ctx.images.pinned(image)
 
 
 def _name_by_content(obj: Object) -> None:

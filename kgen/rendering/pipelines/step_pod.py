@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from kgen.core.workloads import Pod, Workload
 from kgen.findings import KeyPath, Place
 from kgen.objects import Json, Object, Origins, compact, dig, entries, mapping, text
-from kgen.pods import Pod
 from kgen.rendering.pipelines import ir
 from kgen.rendering.pipelines.kubernetes import SIDES
 from kgen.rendering.pipelines.packages import StepPackages
@@ -23,7 +23,12 @@ _NAMED_VOLUMES = {
 class StepPod(Pod):
     """A step's entry in `Context.pods`. It lacks what KFP and Argo add to every pod."""
 
+    role = "step"
     packages: StepPackages | None = None  # a Python step's
+
+    def is_judged_elsewhere(self, *path: str | int) -> bool:
+        """KFP names a step's volumes, and its rules say what to do about those."""
+        return path[-1] == "image" or path[1] == "volumes"
 
 
 def step_pod(name: str, namespace: str, version: Object, executor: str) -> StepPod:
@@ -33,7 +38,10 @@ def step_pod(name: str, namespace: str, version: Object, executor: str) -> StepP
     def at(*path: str | int) -> Place:
         return version.at(*inner.at(*path).path)
 
-    return StepPod(f"the step {name}", "step", namespace, driver.template, at)
+    pod = StepPod(f"the step {name}", namespace, driver.template, at)
+    pod.title = f"{version.at().path[1]} {name}"
+    Workload(version, [pod], ("pod",), pod_by_pod=True)
+    return pod
 
 
 class _Driver:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kgen.checking.rules.knative import for_knative_pods
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.knative import on_knative
 from kgen.checking.rules.kubernetes.containers import is_port_name
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, only_if, shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, text
 from kgen.pods.knative import PROBES, has_several_containers, sidecars
@@ -20,8 +20,8 @@ _ONE_LETTER = re.compile(r"([^/]*[.:][^/]*/)?[a-z0-9]([:@][^/]*)?")
 _VARIABLES = ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
 
 
-@for_knative_pods
-def ports(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods(only=on_knative)
+def ports(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     served: list[KeyPath] = []
     for container in pod.containers:
         for index, port in entries(container.fields, "ports") if "ports" in container.fields else ():
@@ -40,8 +40,8 @@ def ports(pod: ComponentPod) -> Iterator[Problem]:
         yield error("knative/invalid-port", pod.at("spec", "containers", 0), message, "give that container its port")
 
 
-@for_knative_pods
-def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods(only=on_knative)
+def reserved_names(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         if container.fields.get("name") == "queue-proxy":
             message = "Knative adds a container named queue-proxy itself"
@@ -54,7 +54,7 @@ def reserved_names(pod: ComponentPod) -> Iterator[Problem]:
                 yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
 
 
-@for_pods_having("image", only=on_knative)
+@for_pods("image", only=on_knative)
 def one_letter_images(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """Knative measures the repository as written. In a plain manifest, Kustomize may yet replace a lone letter."""
     for image, path in pod.images():
@@ -64,7 +64,7 @@ def one_letter_images(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             yield only_if(scene.rendered is not None or len(image) > 1, problem)
 
 
-@for_pods_having(*PROBES, only=on_knative)
+@for_pods(*PROBES, only=on_knative)
 def probes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         for kind in PROBES:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from kgen.checking.rules.knative import for_knative_pods
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.knative import on_knative
 from kgen.checking.rules.kserve.fields import CONTAINER, POD
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, mapping, sequence, text
 from kgen.pods.knative import POD_FIELDS, PROBES
@@ -48,7 +48,7 @@ _INSTEAD = {
 }
 
 
-@for_pods_having(*_POD, "automountServiceAccountToken", "securityContext", only=on_knative)
+@for_pods(*_POD, "automountServiceAccountToken", "securityContext", only=on_knative)
 def pod_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     spec = pod.spec
     for key in spec.keys() & _POD:
@@ -61,7 +61,7 @@ def pod_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             yield refused(pod, ("spec", "securityContext", key), f"{key} in a pod's securityContext")
 
 
-@for_pods_having("imagePullSecrets", only=on_knative)
+@for_pods("imagePullSecrets", only=on_knative)
 def pull_secrets(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     listed = [text(secret, "name") for secret in sequence(pod.spec, "imagePullSecrets")]
     for index in (index for index, name in enumerate(listed) if name in listed[:index]):
@@ -69,8 +69,8 @@ def pull_secrets(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield error("kubernetes/duplicate", pod.at("spec", "imagePullSecrets", index), message, "remove one")
 
 
-@for_knative_pods
-def container_fields(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods(only=on_knative)
+def container_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The CRD prunes a container's fields, and leaves an init container's for the webhook to refuse."""
     for container in pod.containers:
         for path, value in _unusable(container.fields):

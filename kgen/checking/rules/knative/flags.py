@@ -7,11 +7,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kgen.checking.registry import for_scene
-from kgen.checking.rules.knative import knative_pods
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
+from kgen.checking.registry import for_pods, for_scene
+from kgen.checking.rules.knative import knative_pods, on_knative
 from kgen.checking.wording import as_key, only_if, shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Place, Problem, error, note, warning
 from kgen.objects import Json, Object, compact, dig, mapping, text
 from kgen.pods.knative import ADD_CAPABILITIES, FLAGS, POD_FIELDS, SECURE_DEFAULTS, VOLUME_WRITE, Flag, Need, needs
@@ -54,7 +53,7 @@ def needed(scene: Scene) -> Iterator[Problem]:
         yield note("knative/flags-not-checked", next(iter(unknown.values())), message, help)
 
 
-@for_pods_having("securityContext", only=on_knative)
+@for_pods("securityContext", only=on_knative)
 def untyped_seccomp_profiles(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """secure-pod-defaults gives a container's profile its type, unless the pod has one."""
     is_filled = not text(pod.spec, "securityContext", "seccompProfile", "type") and _has_secure_defaults(scene)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kgen.checking.registry import for_scene
 from kgen.checking.rules.kubernetes.labels import selects
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.model.cluster import KUBECTL_ARCHITECTURES, KUBECTL_IMAGE
 from kgen.names import NAMESPACE_LABEL, QUEUE_LABEL

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kgen.checking.rules.knative import for_knative_pods
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.knative import on_knative
 from kgen.checking.wording import as_key, shown
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import mapping
 from kgen.pods.kserve import ComponentPod
@@ -104,7 +104,7 @@ _SETTINGS = {
 _PROXY_SIZE = Setting(lambda value: Quantity.maybe(value) is not None, "write a quantity, such as 100m or 200Mi")
 
 
-@for_pods_having(*_CEILINGS, "canaryTrafficPercent", only=on_knative)
+@for_pods(*_CEILINGS, "canaryTrafficPercent", only=on_knative)
 def ceilings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for field, (most, key) in _CEILINGS.items():
         if type(value := pod.fields.get(field)) is int and value > most:
@@ -118,8 +118,8 @@ def ceilings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield error("knative/invalid-setting", pod.at("spec", "canaryTrafficPercent"), message, "write 0 to 100")
 
 
-@for_knative_pods
-def annotation_values(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods(only=on_knative)
+def annotation_values(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for key, value in pod.annotations.items():
         if "knative.dev/" not in key or not isinstance(value, str):
             continue
@@ -137,8 +137,8 @@ def annotation_values(pod: ComponentPod) -> Iterator[Problem]:
             yield warning("knative/above-ceiling", pod.at("metadata", "annotations", key), message, help)
 
 
-@for_knative_pods
-def metric(pod: ComponentPod) -> Iterator[Problem]:
+@for_pods(only=on_knative)
+def metric(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """KServe's webhook has looked only at scaleMetric and the service's own class."""
     key, scaler = f"{_SCALER}/metric", pod.annotations.get(f"{_SCALER}/class", _KPA)
     written = pod.fields.get("scaleMetric") or pod.annotations.get(key)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from posixpath import normpath
 
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.knative import on_knative
 from kgen.checking.rules.knative.fields import refused
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.rules.kubernetes.volumes import sources_of
-from kgen.checking.scene import Scene
 from kgen.checking.wording import shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, text
 from kgen.pods.knative import VOLUME_SOURCES
@@ -20,7 +21,7 @@ _PROJECTIONS = {"secret", "configMap", "serviceAccountToken", "downwardAPI"}
 _WRITABLE = ("emptyDir", "persistentVolumeClaim", "ephemeral")
 
 
-@for_pods_having("volumes", only=on_knative)
+@for_pods("volumes", only=on_knative)
 def volumes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     mounted = {text(mount, "name") for each in pod.containers for _, mount in entries(each.fields, "volumeMounts")}
     for index, volume in entries(pod.spec, "volumes"):
@@ -30,7 +31,7 @@ def volumes(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield from _source(pod, volume, path)
 
 
-@for_pods_having("volumeMounts", only=on_knative)
+@for_pods("volumeMounts", only=on_knative)
 def mounts(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         for index, mount in entries(container.fields, "volumeMounts") if "volumeMounts" in container.fields else ():

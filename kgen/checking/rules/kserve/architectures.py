@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kgen.checking.placement.landing import summary
 from kgen.checking.placement.outlook import Planner
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, note, warning
 from kgen.objects import entries, text
 from kgen.pods.kserve import GROUP, MODEL_MESH, ComponentPod

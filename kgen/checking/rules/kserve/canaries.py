@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.pods.kserve import GROUP, IMPLEMENTATIONS, mode_of

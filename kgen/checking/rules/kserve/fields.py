@@ -7,8 +7,8 @@ from functools import cache
 
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kserve.service import API_VERSION
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping
 from kgen.pods.kserve import (
@@ -80,7 +80,7 @@ def components(obj: Object, scene: Scene) -> Iterator[Problem]:
             yield error("kserve/not-one-implementation", obj.at("spec", key), message, help)
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def unknown_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     fields, root = mapping(pod.owner.body, *pod.root), pod.root
     yield from _unknown(pod.owner, fields, root, str(root[-1]), scene)
@@ -91,7 +91,7 @@ def unknown_fields(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             yield from _unknown(pod.owner, container, (*root, key, index), "containers", scene)
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def pod_level_resources(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """Knative drops them, which has its own finding."""
     if pod.mode == "standard" and (written := pod.fields.get("resources")):
@@ -103,7 +103,7 @@ def pod_level_resources(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield only_if(bool(refused), error("kserve/pod-level-resources", place, message, f"move them under {main}"))
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def overwritten_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.implementation in OLD_SHAPES and dig(pod.owner.body, *pod.root, "model") is not None:
         message = f"KServe replaces model with what is under {pod.implementation}"

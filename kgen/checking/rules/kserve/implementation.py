@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects, for_pods
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.pods.kserve import (
@@ -24,7 +23,7 @@ from kgen.versions import Version
 from kgen.words import listing
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def exactly_one(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The webhook looks at a canary before it inherits anything."""
     if pod.is_worker:
@@ -53,7 +52,7 @@ def exactly_one(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/main-container", pod.at("spec", "containers", 0, "name"), message, "rename or reorder them")
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if not pod.model or not pod.implementation:
         return
@@ -69,7 +68,7 @@ def model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield from _confidential(pod, written, (*path, "confidential"))
 
 
-@for_pods_having("env", only=is_component)
+@for_pods("env", of=ComponentPod)
 def environment(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The service's own variables. A runtime's are refused with the runtime."""
     for path, fields in pod.containers:
@@ -89,7 +88,7 @@ def runtime_environment(obj: Object, scene: Scene) -> Iterator[Problem]:
                     yield error("kserve/forbidden-env", obj.at(*root, "containers", position, "env", index), *refusal)
 
 
-@for_pods_having("logger", only=is_component)
+@for_pods("logger", of=ComponentPod)
 def logger(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if not isinstance(written := pod.fields.get("logger"), dict):
         return

@@ -7,11 +7,12 @@ from posixpath import commonpath, dirname, normpath
 from typing import NamedTuple
 
 from kgen import names
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
-from kgen.checking.scene import Scene
+from kgen.checking.registry import for_pods
 from kgen.checking.wording import only_if
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error
 from kgen.objects import dig, entries, text
+from kgen.pods.knative import has_model_containers
 from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, TRANSFORMER_CONTAINER, ComponentPod, storage_scheme
 from kgen.pods.runtimes import WORKER_CONTAINER
 
@@ -64,7 +65,7 @@ def _is_read_only(pod: ComponentPod, name: str) -> bool:
     return dig(volume, "persistentVolumeClaim", "readOnly") is True or not volume.keys().isdisjoint(_READ_ONLY)
 
 
-@for_pods_having("storageUris", only=is_component)
+@for_pods("storageUris", of=ComponentPod)
 def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.mode == MODEL_MESH:
         return
@@ -92,7 +93,7 @@ def volumes_for_storage(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         taken.append((volume, normpath(path)))
 
 
-@for_pods_having("volumeMounts", only=is_component)
+@for_pods("volumeMounts", of=ComponentPod)
 def volume_for_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """KServe adds its mount unless the container has one of that volume."""
     if pod.uri is None or pod.mode == MODEL_MESH:
@@ -110,3 +111,14 @@ def volume_for_model(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
                 help = "mount it elsewhere; for a model that is on a claim, make the URI pvc://CLAIM/PATH"
                 place = pod.at(*path, "volumeMounts", index, "mountPath")
                 yield only_if(written == target, error("kserve/invalid-storage", place, message, help))
+
+
+@for_pods("hostPID", of=ComponentPod)
+def process_namespace(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
+    if (
+        pod.spec.get("hostPID") is True
+        and pod.spec.get("shareProcessNamespace") is not True
+        and has_model_containers(pod)
+    ):
+        message = "a pod cannot have hostPID, as KServe shares its processes with the containers of oci:// models"
+        yield error("kubernetes/invalid-value", pod.at("spec", "hostPID"), message, "remove hostPID")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_scene
-from kgen.checking.scene import Scene
 from kgen.checking.wording import is_generated, shown
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.objects import entries, mapping, sequence
 from kgen.pods.kserve import ComponentPod

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_scene
-from kgen.checking.rules.kserve.runtimes import runtimes_of
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error
 from kgen.objects import Object, entries
+from kgen.pods.kserve import runtimes_of
 from kgen.pods.runtimes import Runtime
 
 

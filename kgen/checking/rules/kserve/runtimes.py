@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 
 from kgen.checking.registry import for_pods
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, note, warning
 from kgen.objects import entries
-from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod
-from kgen.pods.runtimes import Model, Runtime, Runtimes, first_to_ship, shipped
+from kgen.pods.kserve import MAIN_CONTAINER, MODEL_MESH, ComponentPod, runtimes_of
+from kgen.pods.runtimes import Model, Runtime, first_to_ship, shipped
 from kgen.versions import Version
 from kgen.words import listing, nearest
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def runtime(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     model, chosen, version = pod.model, pod.served_by, scene.config.cluster.kserve.version
     if not model or not model.format or pod.is_worker or pod.mode == MODEL_MESH:
@@ -88,11 +88,6 @@ def _no_runtime(pod: ComponentPod, model: Model, visible: list[Runtime]) -> Prob
 @cache
 def _nearest_shipped(name: str, version: Version) -> str | None:
     return nearest(name, shipped(version)) if name.startswith("kserve") else None
-
-
-def runtimes_of(scene: Scene) -> Runtimes:
-    """For `scene.derived`."""
-    return Runtimes(scene.objects, scene.config.cluster.kserve.version)
 
 
 def _first_users(scene: Scene) -> dict[str, ComponentPod]:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects, for_pods
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, as_key, is_generated, only_if, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, text
 from kgen.pods.kserve import GROUP, ComponentPod
@@ -36,7 +35,7 @@ def autoscaler_class(obj: Object, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/invalid-autoscaling", place, f"KServe has no autoscaler class {shown(written)}", help)
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def replicas(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     fields = pod.fields
     for key in ("minReplicas", "maxReplicas", "containerConcurrency"):
@@ -57,7 +56,7 @@ def replicas(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         )
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def scale_to_zero(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.replicas[0] != 0 or len(pod.root) > 2:
         return
@@ -73,7 +72,7 @@ def scale_to_zero(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         )
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def ignored_settings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     for key, end in _BOUNDS.items():
         if key in pod.annotations:
@@ -90,7 +89,7 @@ def ignored_settings(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield warning("kserve/no-effect", pod.at("spec", "scaleMetric"), message, "use cpu or memory")
 
 
-@for_pods_having("scaleMetric", "scaleTarget", "autoScaling", "deploymentStrategy", only=is_component)
+@for_pods("scaleMetric", "scaleTarget", "autoScaling", "deploymentStrategy", of=ComponentPod)
 def autoscaling(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """The webhook goes by the service's annotations, whatever a component's say."""
     if len(pod.root) > 2:
@@ -103,7 +102,7 @@ def autoscaling(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
         yield error("kserve/invalid-autoscaling", pod.at("spec", *path), message, help)
 
 
-@for_pods_having("scaleMetric", only=is_component)
+@for_pods("scaleMetric", of=ComponentPod)
 def memory_target(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     is_hpa = _class(pod) in ("", "hpa") if pod.mode == "standard" else pod.annotations.get(KNATIVE_CLASS) == KNATIVE_HPA
     if pod.fields.get("scaleMetric") != "memory" or not is_hpa or len(pod.root) > 2:

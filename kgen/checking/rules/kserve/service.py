@@ -7,8 +7,8 @@ from functools import cache
 
 from kgen import names
 from kgen.checking.registry import for_objects, for_scene
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown
+from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import Object, dig
 from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod

@@ -9,9 +9,8 @@ from functools import cache
 from kgen import names
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kserve.mounts import is_mountable, mount_path
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import dig, entries, text
 from kgen.pods.kserve import GROUP, MODEL_MESH, OCI_MODES, ComponentPod
@@ -24,7 +23,7 @@ SCHEMES = (*_FIRST, "oci+native")
 _BY_RELEASE = {(0, 15): _FIRST, (0, 20): SCHEMES, (0, 21): (*SCHEMES, "oci+fetch")}
 
 
-@for_pods("component")
+@for_pods(of=ComponentPod)
 def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     """ModelMesh fetches models in its own way."""
     if pod.mode == MODEL_MESH:
@@ -42,7 +41,7 @@ def uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
             yield from _uri(pod, uri, ("spec", "storageUris", index, "uri"), scene)
 
 
-@for_pods_having("storageUris", only=is_component)
+@for_pods("storageUris", of=ComponentPod)
 def several_uris(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.fields.get("storageUris") is None:
         return

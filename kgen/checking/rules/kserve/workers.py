@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
+from kgen.checking.registry import for_pods
 from kgen.checking.rules.kserve.scaling import CLASS
-from kgen.checking.rules.kubernetes.having import for_pods_having, is_component
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, dig, mapping, sequence, text
 from kgen.pods.kserve import ComponentPod
@@ -21,7 +21,7 @@ _TAKES = {(0, 15): (("none", "external"), ("pvc",)), (0, 16): (("none",), ("pvc"
 _BASIC = ("cpu", "memory", "storage", "ephemeral-storage")
 
 
-@for_pods_having("workerSpec", only=is_component)
+@for_pods("workerSpec", of=ComponentPod)
 def worker_spec(pod: ComponentPod, scene: Scene) -> Iterator[Problem]:
     if pod.root != ("spec", "predictor") or not isinstance(pod.fields.get("workerSpec"), dict):
         return

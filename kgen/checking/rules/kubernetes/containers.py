@@ -9,14 +9,12 @@ from functools import lru_cache
 from kgen import names
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes.downward import IN_VARIABLES, reference_faults
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
 from kgen.checking.rules.kubernetes.labels import is_placeholder, not_a_string
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, shown, spelling
+from kgen.core.scene import Scene
+from kgen.core.workloads import Container, Pod
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, entries, mapping, sequence, text
-from kgen.pods import Container, Pod
-from kgen.pods.kserve import ComponentPod
 
 _CHOICES = {
     "imagePullPolicy": ("Always", "IfNotPresent", "Never"),
@@ -28,7 +26,7 @@ is_short_name = lru_cache(maxsize=1024)(names.is_dns_label)
 
 @for_pods()
 def containers(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    if pod.role != "component" and not sequence(pod.spec, "containers"):
+    if not sequence(pod.spec, "containers") and not pod.is_judged_elsewhere("spec", "containers"):
         yield error("kubernetes/missing-container", pod.at("spec"), f"{pod.what} has no containers", "add one")
     taken: list[object] = []
     for container in pod.containers:
@@ -36,7 +34,9 @@ def containers(pod: Pod, scene: Scene) -> Iterator[Problem]:
         if name in taken and name:
             place = pod.at(*container.path, "name")
             yield error("kubernetes/duplicate", place, f"there are two containers named {name}", "rename one")
-        elif not (isinstance(name, str) and is_short_name(name)) and (name or not on_knative(pod)):
+        elif not (isinstance(name, str) and is_short_name(name)) and (
+            name or not pod.is_judged_elsewhere(*container.path, "name")
+        ):
             yield invalid_name(pod, container.path, name, "container")
         taken.append(name)
         for field in container.fields:
@@ -50,13 +50,13 @@ def images(pod: Pod, scene: Scene) -> Iterator[Problem]:
         image = fields.get("image")
         if image and not isinstance(image, str):
             yield not_a_string(pod.at(*path, "image"), image, "an image")
-        elif not image and pod.role != "step" and not _gets_image(pod, path, fields):
+        elif not image and not pod.is_judged_elsewhere(*path, "image"):
             place = pod.at(*path)
             help = spelling(place, "add image, or for a predictor model", "add one")
             yield error("kubernetes/missing-image", place, f"a container of {pod.what} has no image", help)
 
 
-@for_pods_having(*_REFERENCES)
+@for_pods(*_REFERENCES)
 def references(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for field in _REFERENCES:
         name = pod.spec.get(field)
@@ -70,13 +70,6 @@ def invalid_name(pod: Pod, path: KeyPath, name: object, what: str) -> Problem:
     message = f"{shown(name)} is not a valid name for a {what}" if name else f"this {what} has no name"
     help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(str(name or 'main'))}"
     return error("kubernetes/invalid-name", pod.at(*path, "name"), message, help)
-
-
-def _gets_image(pod: Pod, path: KeyPath, fields: Json) -> bool:
-    """From a runtime or from KServe's configuration, which kgen does not see."""
-    if not isinstance(pod, ComponentPod) or pod.runtime or not (pod.implementation or pod.is_worker):
-        return False
-    return path[1:] == ("containers", 0) or (not pod.is_whole and fields.get("name") == "transformer-container")
 
 
 def _arguments(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
@@ -99,10 +92,9 @@ def _environment(pod: Pod, container: Container, field: str) -> Iterator[Problem
             message = f"{shown(variable.get('name', ''))} is not a valid name for an environment variable"
             yield error("kubernetes/invalid-env", pod.at(*path, "name"), message, "use printable ASCII, without =")
         elif name in taken:
-            is_service = pod.role == "component"
-            refuser = "KServe's CRD" if is_service else "a server-side apply"
-            message = f"{name} is set twice, which {refuser} refuses"
-            yield only_if(is_service, error("kubernetes/repeated-env", pod.at(*path, "name"), message, "remove one"))
+            message = f"{name} is set twice, which a server-side apply refuses"
+            problem = error("kubernetes/repeated-env", pod.at(*path, "name"), message, "remove one")
+            yield pod.explained(only_if(False, problem), *path)
         taken.add(name)
         if value is not None and not isinstance(value, str):
             yield not_a_string(pod.at(*path, "value"), value, f"the value of {name}")
@@ -149,7 +141,7 @@ def _ports(pod: Pod, container: Container, field: str) -> Iterator[Problem]:
     taken = set()
     for index, port in entries(container.fields, field):
         path, number, name = (*container.path, field, index), port.get("containerPort"), text(port, "name")
-        if not (type(number) is int and 1 <= number <= 65535) and (number or container.is_init or not on_knative(pod)):
+        if not (type(number) is int and 1 <= number <= 65535) and (number or not pod.is_judged_elsewhere(*path)):
             message = f"a port's number is {shown(number)}"
             yield error(
                 "kubernetes/invalid-port", pod.at(*path, "containerPort"), message, "write 1 to 65535, unquoted"

@@ -9,11 +9,11 @@ from kgen import names
 from kgen.checking.registry import for_objects, for_pods, for_scene
 from kgen.checking.rules.kubernetes.containers import is_short_name
 from kgen.checking.rules.kubernetes.labels import Locate, invalid_key, is_key, labels, not_a_string
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, mapping
-from kgen.pods import Pod
 from kgen.words import suggest
 
 _KIB = 1024
@@ -47,8 +47,7 @@ def every_object(scene: Scene) -> Iterator[Problem]:
 
 @for_pods()
 def pod_marks(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    """A component's pod inherits the service's marks, which are checked there."""
-    own = getattr(pod, "fields", None) if pod.role == "component" else mapping(pod.template, "metadata")
+    own = pod.own_fields
     if own and ("labels" in own or "annotations" in own):
         yield from _marks(own, pod.at)
 

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from ipaddress import ip_address
 
 from kgen import names
-from kgen.checking.rules.kubernetes.having import for_pods_having
+from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes.labels import is_placeholder
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, entries, sequence, text
-from kgen.pods import Pod
 from kgen.words import suggest
 
 _POLICIES = ("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 _NAME_HELP = "use lower-case letters, digits, - and ."
 
 
-@for_pods_having("dnsPolicy", "dnsConfig", "hostAliases")
+@for_pods("dnsPolicy", "dnsConfig", "hostAliases")
 def resolution(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, message, help in (*_dns(pod.spec), *_aliases(pod.spec)):
         yield error("kubernetes/invalid-value", pod.at("spec", *path), message, help)

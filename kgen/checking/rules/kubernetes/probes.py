@@ -5,20 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from kgen.checking.registry import for_pods
+from kgen.checking.rules.knative import on_knative
 from kgen.checking.rules.kubernetes.containers import is_port_name
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, error
 from kgen.objects import Json, dig, entries, text
-from kgen.pods import Pod
 from kgen.pods.knative import PROBES
 
 HANDLERS = ("httpGet", "tcpSocket", "exec", "grpc")
 _NUMBERS = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")
 
 
-@for_pods_having(*PROBES)
+@for_pods(*PROBES)
 def probes(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         for kind in PROBES:

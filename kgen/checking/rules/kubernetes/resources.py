@@ -9,12 +9,11 @@ from functools import lru_cache
 from kgen import names
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes.labels import is_key, is_placeholder
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, only_if, shown, spelling
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Place, Problem, error
 from kgen.objects import Json, dig, mapping
-from kgen.pods import Pod
-from kgen.pods.kserve import ComponentPod
 from kgen.quantity import Quantity
 from kgen.words import nearest
 
@@ -155,13 +154,4 @@ def _request_above_limit(
     help = spelling(
         place, f"raise limits.{key} or remove it, or lower resources.{key}", "raise the limit, or lower the request"
     )
-    if isinstance(pod, ComponentPod):
-        origin = f"that of the runtime {pod.served_by.name}" if pod.served_by else "KServe's default"
-        has_request, has_limit = (pod.writes(*path, side, name) for side in _SIDES)
-        if has_request and not has_limit:
-            place, message = places["requests"], f"{message}, which is {origin}"
-            help = f"add a limit of {request} or more"
-        elif has_limit and not has_request:
-            message = f"{message}; the request is {origin}"
-            help = f"add {spelling(place, f'resources.{key}', 'a request')} of {limit} or less"
-    return error("kubernetes/request-above-limit", place, message, help)
+    return pod.explained(error("kubernetes/request-above-limit", place, message, help), *path, name)

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes import labels
-from kgen.checking.rules.kubernetes.having import for_pods_having
 from kgen.checking.rules.kubernetes.labels import LABEL_OPERATORS, invalid_key, is_key
-from kgen.checking.scene import Scene
 from kgen.checking.wording import shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, mapping, sequence, text
-from kgen.pods import Pod
 from kgen.rendering.placement import PREFERRED, REQUIRED
 
 _NODE_OPERATORS = (*LABEL_OPERATORS, "Gt", "Lt")
@@ -28,7 +27,7 @@ def node_selector(pod: Pod, scene: Scene) -> Iterator[Problem]:
         yield error("kubernetes/not-a-map", pod.at("spec", "nodeSelector"), message, "write KEY: VALUE pairs")
 
 
-@for_pods_having("tolerations")
+@for_pods("tolerations")
 def tolerations(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for index, written in entries(pod.spec, "tolerations"):
         if "tolerationJson" not in written:  # KFP reads that one from a parameter
@@ -37,7 +36,7 @@ def tolerations(pod: Pod, scene: Scene) -> Iterator[Problem]:
                 yield from labels.label_value(written["value"], pod.at, ("spec", "tolerations", index, "value"))
 
 
-@for_pods_having("affinity")
+@for_pods("affinity")
 def affinity(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for kind, written in mapping(pod.spec, "affinity").items():
         path = ("spec", "affinity", kind)
@@ -49,7 +48,7 @@ def affinity(pod: Pod, scene: Scene) -> Iterator[Problem]:
             yield from _preference(pod, wish, (*path, PREFERRED, index))
 
 
-@for_pods_having("topologySpreadConstraints")
+@for_pods("topologySpreadConstraints")
 def spread(pod: Pod, scene: Scene) -> Iterator[Problem]:
     field, seen = "topologySpreadConstraints", []
     for index, constraint in entries(pod.spec, field):

@@ -4,42 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.checking.rules.kubernetes.having import for_pods_having, on_knative
-from kgen.checking.scene import Scene
+from kgen.checking.registry import for_pods
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, error
 from kgen.objects import Json, mapping, sequence, text
-from kgen.pods import Pod
-from kgen.pods.knative import has_model_containers
-from kgen.pods.kserve import ComponentPod
 from kgen.words import suggest
 
 _IDS = ("runAsUser", "runAsGroup", "fsGroup")
 _PROFILES = ("RuntimeDefault", "Unconfined", "Localhost")
 
 
-@for_pods_having("securityContext")
+@for_pods("securityContext")
 def contexts(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for path, holder in (("spec",), pod.spec), *pod.containers:
         if "securityContext" in holder:
             for field, message, help in _faults(mapping(holder, "securityContext")):
                 is_untyped = field == ("seccompProfile", "type") and not text(holder, "securityContext", *field)
-                if is_untyped and holder is not pod.spec and on_knative(pod):
-                    continue  # Knative may fill it in, which its own rule judges
+                if is_untyped and pod.is_judged_elsewhere(*path, "securityContext", *field):
+                    continue
                 yield error("kubernetes/invalid-value", pod.at(*path, "securityContext", *field), message, help)
 
 
-@for_pods_having("hostPID")
+@for_pods("hostPID")
 def process_namespace(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    if pod.spec.get("hostPID") is not True:
-        return
-    if pod.spec.get("shareProcessNamespace") is True:
+    if pod.spec.get("hostPID") is True and pod.spec.get("shareProcessNamespace") is True:
         message = "a pod cannot have both hostPID and shareProcessNamespace"
-    elif isinstance(pod, ComponentPod) and has_model_containers(pod):
-        message = "a pod cannot have hostPID, as KServe shares its processes with the containers of oci:// models"
-    else:
-        return
-    yield error("kubernetes/invalid-value", pod.at("spec", "hostPID"), message, "remove hostPID")
+        yield error("kubernetes/invalid-value", pod.at("spec", "hostPID"), message, "remove hostPID")
 
 
 def _faults(context: Json) -> Iterator[Fault]:

@@ -6,17 +6,15 @@ import posixpath
 from collections.abc import Iterator
 
 from kgen import names
-from kgen.checking.rules.kserve.mounts import storage_mounts
+from kgen.checking.registry import for_pods
 from kgen.checking.rules.kubernetes.containers import invalid_name, is_short_name
 from kgen.checking.rules.kubernetes.downward import IN_FILES, reference_faults
-from kgen.checking.rules.kubernetes.having import for_pods_having
 from kgen.checking.rules.kubernetes.resources import is_tiny, quantity, too_few_bytes
-from kgen.checking.scene import Scene
-from kgen.checking.wording import Fault, only_if, shown
+from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, dig, entries, mapping, sequence, text
-from kgen.pods import Pod
-from kgen.pods.kserve import ComponentPod
 from kgen.quantity import Quantity
 from kgen.words import listing, suggest
 
@@ -30,29 +28,30 @@ _REQUIRED = {
 }
 _HOST_TYPES = ("Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "BlockDevice", "CharDevice")
 _CLAIM, _STORAGE = ("ephemeral", "volumeClaimTemplate", "spec"), ("resources", "requests", "storage")
+CLAIMED = (*_CLAIM, *_STORAGE)
 _ACCESS = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
 
-@for_pods_having("volumes")
+@for_pods("volumes")
 def volumes(pod: Pod, scene: Scene) -> Iterator[Problem]:
     taken = set()
     for index, volume in entries(pod.spec, "volumes"):
         path, name = ("spec", "volumes", index), text(volume, "name")
-        if pod.role == "step" and (not is_short_name(name) or len(sources_of(volume)) > 1):
-            continue  # KFP chose the name, and its rule says what to do
+        if (not is_short_name(name) or len(sources_of(volume)) > 1) and pod.is_judged_elsewhere(*path):
+            continue
         if not is_short_name(name):
             yield invalid_name(pod, path, volume.get("name"), "volume")
         elif name in taken:
             message = f"there are two volumes named {name}"
             problem = error("kubernetes/duplicate", pod.at(*path, "name"), message, "rename one")
-            yield only_if(not _merges_volumes(pod), problem)
+            yield pod.explained(problem, *path)
         taken.add(name)
         yield from _source(pod, volume, path)
         for where, message, help in (*_settings(volume), *_files(volume)):
             yield error("kubernetes/invalid-volume", pod.at(*path, *where), message, help)
 
 
-@for_pods_having("volumeMounts")
+@for_pods("volumeMounts")
 def mounts(pod: Pod, scene: Scene) -> Iterator[Problem]:
     for container in pod.containers:
         if "volumeMounts" not in container.fields:
@@ -78,21 +77,11 @@ def sources_of(volume: Json) -> list[str]:
     return [key for key, value in volume.items() if key != "name" and value is not None]
 
 
-def _merges_volumes(pod: Pod) -> bool:
-    """Where a runtime has volumes too, KServe's merge makes one of all that share a name."""
-    if not isinstance(pod, ComponentPod):
-        return False
-    return not pod.is_whole or bool(pod.served_by and pod.served_by.spec.get("volumes"))
-
-
 def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
     sources = sources_of(volume)
     if len(sources) > 1:
         message = f"the volume {text(volume, 'name')} has {listing(sources)}, and can have one source"
-        help = "remove one; if the runtime has a volume of this name, the two merge, so rename this one"
-        yield error(
-            "kubernetes/invalid-volume", pod.at(*path), message, help if pod.role == "component" else "remove one"
-        )
+        yield pod.explained(error("kubernetes/invalid-volume", pod.at(*path), message, "remove one"), *path)
     elif sources and (field := _REQUIRED.get(sources[0])) and not dig(volume, sources[0], field):
         yield error(
             "kubernetes/invalid-volume", pod.at(*path, sources[0]), f"this {sources[0]} has no {field}", "add it"
@@ -104,8 +93,6 @@ def _source(pod: Pod, volume: Json, path: KeyPath) -> Iterator[Problem]:
             yield amount
         elif is_tiny(amount):
             yield too_few_bytes(amount, place, "space")
-    elif pod.role == "step" and (claimed := Quantity.maybe(dig(volume, *_CLAIM, *_STORAGE))) and is_tiny(claimed):
-        yield too_few_bytes(claimed, pod.at(*path), "space")  # elsewhere a claim's size may be a token
 
 
 def _settings(volume: Json) -> Iterator[Fault]:
@@ -175,9 +162,5 @@ def _inside(written: str, path: KeyPath) -> Iterator[Fault]:
 
 
 def _volume_names(pod: Pod) -> list[str] | None:
-    """None where an unseen runtime may add some."""
     own = [text(volume, "name") for _, volume in entries(pod.spec, "volumes")]
-    if isinstance(pod, ComponentPod):
-        return own + [mount.volume for mount in storage_mounts(pod)] if pod.is_whole else None
-    claims = entries(pod.owner.body, "spec", "volumeClaimTemplates") if pod.owner else ()
-    return own + [text(claim, "metadata", "name") for _, claim in claims]
+    return None if pod.added_volumes is None else [*own, *pod.added_volumes]

@@ -6,25 +6,19 @@ from collections.abc import Iterator
 
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes import labels
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, error
 from kgen.objects import Json, Object, mapping
-from kgen.pods import Pod
-
-_FINISHING = ("Never", "OnFailure")
-_POLICIES = {"Pod": ("Always", *_FINISHING), "Job": _FINISHING, "CronJob": _FINISHING}
 
 
-@for_pods("plain", "component")
+@for_pods(only=lambda pod: bool(pod.restart_policies))
 def restart_policy(pod: Pod, scene: Scene) -> Iterator[Problem]:
-    written = pod.spec.get("restartPolicy")
-    if pod.owner and (written or pod.role == "plain") and getattr(pod, "mode", "standard") == "standard":
-        allowed = _POLICIES.get(pod.owner.kind, ("Always",))
-        if (written or "Always") not in allowed:
-            message = f"{pod.what} cannot have the restartPolicy {shown(written) if written else 'Always, the default'}"
-            help = f"set the pod's restartPolicy to {' or '.join(allowed)}"
-            yield error("kubernetes/invalid-value", pod.at("spec", "restartPolicy"), message, help)
+    if ((written := pod.spec.get("restartPolicy")) or "Always") not in pod.restart_policies:
+        message = f"{pod.what} cannot have the restartPolicy {shown(written) if written else 'Always, the default'}"
+        help = f"set the pod's restartPolicy to {' or '.join(pod.restart_policies)}"
+        yield error("kubernetes/invalid-value", pod.at("spec", "restartPolicy"), message, help)
 
 
 @for_objects("batch", "Job", "CronJob")

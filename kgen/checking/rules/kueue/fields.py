@@ -10,8 +10,8 @@ from kgen import names
 from kgen.checking.registry import for_objects
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.kueue.shapes import ANY, KINDS, TEXT, Shape, shapes
-from kgen.checking.scene import Scene
 from kgen.checking.wording import as_key, is_generated, only_if, shown, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, Object
 from kgen.versions import SYSTEMS, since

@@ -9,8 +9,8 @@ from kgen.checking.registry import for_objects
 from kgen.checking.rules.kubernetes import labels
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.kueue.quotas import GROUPS
-from kgen.checking.scene import Scene
 from kgen.checking.wording import spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text
 

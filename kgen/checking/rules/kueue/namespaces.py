@@ -8,8 +8,8 @@ from kgen.checking.registry import for_objects
 from kgen.checking.rules.kubernetes import labels
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.queue import shut_out
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, note, warning
 from kgen.names import NAMESPACE_LABEL
 from kgen.objects import Json, Object, dig, entries, mapping, sequence, text

@@ -9,8 +9,8 @@ from kgen.checking.registry import for_objects
 from kgen.checking.rules.kubernetes.labels import invalid_key, is_key
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.kueue.quotas import GROUPS, cohort_of, flavors_of
-from kgen.checking.scene import Scene
 from kgen.checking.wording import is_generated, only_if, spelling
+from kgen.core.scene import Scene
 from kgen.findings import Problem, error, warning
 from kgen.objects import Object, dig, entries, mapping, sequence, text
 from kgen.words import suggest

@@ -8,8 +8,8 @@ from kgen.checking.registry import for_objects
 from kgen.checking.rules.kubernetes.labels import invalid_key, is_key
 from kgen.checking.rules.kubernetes.resources import BYTES, is_tiny, quantity, too_few_bytes
 from kgen.checking.rules.kueue import GROUP
-from kgen.checking.scene import Scene
 from kgen.checking.wording import only_if, spelling
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Place, Problem, error
 from kgen.objects import Json, Object, dig, entries, sequence, text
 from kgen.quantity import ZERO, Quantity

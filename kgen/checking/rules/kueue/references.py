@@ -8,7 +8,7 @@ from kgen.checking.registry import for_scene
 from kgen.checking.rules.kueue import GROUP
 from kgen.checking.rules.kueue.policies import CHECKS
 from kgen.checking.rules.kueue.quotas import flavors_of
-from kgen.checking.scene import Scene
+from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, note
 from kgen.objects import Object, entries, sequence, text
 from kgen.words import nearest

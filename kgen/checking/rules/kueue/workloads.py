@@ -11,11 +11,11 @@ from kgen.checking.placement.installation import Installation
 from kgen.checking.registry import for_objects, for_pods
 from kgen.checking.rules.kubernetes.labels import is_key, is_placeholder, is_value
 from kgen.checking.rules.kueue import GROUP
-from kgen.checking.scene import Scene
 from kgen.checking.wording import Fault, shown
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod
 from kgen.findings import Problem, error
 from kgen.objects import Json, Object, dig, mapping, text
-from kgen.pods import Pod
 
 _REQUIRED, _PREFERRED = f"{GROUP}/podset-required-topology", f"{GROUP}/podset-preferred-topology"
 _UNCONSTRAINED, _SET = f"{GROUP}/podset-unconstrained-topology", f"{GROUP}/podset-group-name"
@@ -62,7 +62,7 @@ def _count(written: str) -> int:
 
 def _labels(pod: Pod) -> Iterator[Fault]:
     """What is not a label's value at all has a finding of its own."""
-    name, limit = pod.labels[names.QUEUE_LABEL], _label(pod, _TIME) if _TIME in pod.labels else None
+    name, limit = pod.labels[names.QUEUE_LABEL], pod.labels.get(_TIME)
     if isinstance(name, str) and is_value(name) and not is_queue_name(name):
         help = f"write one such as {names.as_dns_label(name)}" if name else "name one, or remove the label"
         yield ("labels", names.QUEUE_LABEL), f"{shown(name)} is not a valid name for a queue", help
@@ -70,18 +70,11 @@ def _labels(pod: Pod) -> Iterator[Fault]:
         yield ("labels", _TIME), f"the time limit is {shown(limit)}", "write whole seconds, from 1, with no unit"
 
 
-def _label(pod: Pod, key: str) -> object:
-    """Of a Deployment's own labels, Kueue hands on to its pods only the queue and the priority."""
-    if pod.owner and pod.owner.group == "apps":
-        return dig(pod.owner.body, "spec", "template", "metadata", "labels", key)
-    return pod.labels.get(key)
-
-
 def _pod_group(pod: Pod, written: dict[str, str]) -> Iterator[Fault]:
     """Only a pod that is queued on its own can be in a group. Kueue makes a StatefulSet's group itself."""
-    if pod.role == "trial" or (pod.owner and pod.owner.kind in ("Job", "CronJob", "StatefulSet")):
+    if not pod.workload.pod_by_pod:
         return
-    name, size = written.get(_GROUP) or text(_label(pod, _GROUP)), written.get(_GROUP_SIZE)
+    name, size = written.get(_GROUP) or text(pod.labels, _GROUP), written.get(_GROUP_SIZE)
     at_name = ("annotations" if written.get(_GROUP) else "labels", _GROUP)
     if name and size is None:
         yield at_name, f"the pod group {name} has no size", f"add the annotation {_GROUP_SIZE}"
@@ -121,8 +114,8 @@ def _slices(pod: Pod, written: dict[str, str]) -> Iterator[Fault]:
         size, at = _count(written[_SLICE_SIZE]), ("annotations", _SLICE_SIZE)
         if not size:
             yield at, f"a slice's size is {shown(written[_SLICE_SIZE])}", "write a whole number from 1"
-        elif pod.owner and pod.owner.kind == "Job" and size > (pods := _pods_at_once(pod.owner.body)):
-            yield at, f"a slice has {size} pods, and the Job runs {pods} at once", "lower it, or raise parallelism"
+        elif not pod.workload.pod_by_pod and size > pod.count:
+            yield at, f"a slice has {size} pods, and {pod.what} runs {pod.count} at once", "lower it, or run more"
 
 
 def _switch(written: dict[str, str], key: str) -> Iterator[Fault]:

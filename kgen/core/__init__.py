@@ -1,0 +1,1 @@
+"""The vocabulary that the engines and the systems share."""

@@ -1,0 +1,48 @@
+"""Finds the systems. Each is a package under kgen/systems/ with a `SYSTEM`, and any parts that the engines ask for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from kgen.core.kinds import ANY, Kind
+
+_HOME = Path(__file__).parent.parent / "systems"
+_UNKNOWN = Kind()
+
+
+class System(NamedTuple):
+    title: str
+    groups: tuple[str, ...]  # the API groups of its kinds
+
+
+@cache
+def systems() -> dict[str, System]:
+    """By the name of its package."""
+    names = (name for name in sorted(os.listdir(_HOME)) if os.path.isfile(_HOME / name / "__init__.py"))
+    return {name: import_module(f"kgen.systems.{name}").SYSTEM for name in names}
+
+
+def parts(part: str, names: Iterable[str] | None = None) -> Iterator[ModuleType]:
+    """The module or package of this name in each system, or each of the named ones, that has it."""
+    for name in systems() if names is None else names:
+        if os.path.isfile(_HOME / name / f"{part}.py") or os.path.isfile(_HOME / name / part / "__init__.py"):
+            yield import_module(f"kgen.systems.{name}.{part}")
+
+
+def systems_of(group: str) -> list[str]:
+    return [name for name, system in systems().items() if group in system.groups]
+
+
+@cache
+def kind_of(group: str, kind: str) -> Kind:
+    """Its row in the `KINDS` of a system's kinds.py, else its group's, else an empty one."""
+    rows: dict[tuple[str, str], Kind] = {}
+    for module in parts("kinds", systems_of(group)):
+        rows |= module.KINDS
+    return rows.get((group, kind)) or rows.get((group, ANY)) or _UNKNOWN

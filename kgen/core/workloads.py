@@ -1,0 +1,221 @@
+"""What every kind that runs pods reduces to. Placement, quota, fit and totals read only this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from kgen import names
+from kgen.findings import KeyPath, Place, Problem
+from kgen.objects import Json, Object, dig, entries, mapping, text
+from kgen.quantity import ZERO, Quantity
+
+Amounts = dict[str, Quantity]
+
+
+class Container(NamedTuple):
+    path: KeyPath  # in the pod, such as ("spec", "containers", 0)
+    fields: Json
+
+    @property
+    def is_init(self) -> bool:
+        return self.path[1] == "initContainers"
+
+    def amounts(self, side: Literal["requests", "limits"]) -> Amounts:
+        """Its requests or limits as written, leaving out what is no quantity."""
+        return _amounts(mapping(self.fields, "resources", side))
+
+    @property
+    def requests(self) -> Amounts:
+        """A limit without a request is the request too."""
+        resources = mapping(self.fields, "resources")
+        limits, requests = mapping(resources, "limits"), mapping(resources, "requests")
+        return _amounts(limits) if limits == requests else _amounts(limits) | _amounts(requests)
+
+
+class Pod:
+    """A set of equal pods in a gang, as the scheduler will see one of them.
+
+    A system whose controller does more to a pod than copy its template says so in a subclass.
+    """
+
+    workload: Workload
+    role = "plain"  # what `kgen fit` calls such pods
+    name = ""  # of the set, in a gang that has several
+    count = fewest = 1  # in one gang, and the fewest that the gang can start with
+    count_at: Place | None = None  # where its count, or its gangs', was asked for
+    root: KeyPath = ()  # of its template, in its workload's object
+    platforms: tuple[str, ...] = ()  # those that its `platform` names
+    restart_policies: tuple[str, ...] = ()  # those that it may have; none where its own system judges that
+    added_volumes: Sequence[str] | None = ()  # those that it can mount besides its own; None where they are not known
+
+    def __init__(
+        self, what: str, namespace: str, template: Json, at: Callable[..., Place], sidecars: Amounts | None = None
+    ) -> None:
+        self.what = what  # for messages: "the predictor", "the step train"
+        self.title = what.removeprefix("the ")  # for lists, where it must stand alone
+        self.namespace = namespace
+        self.template = template  # {metadata, spec}, with upstream's defaults filled in
+        self.at = at  # a path in `template` to where it was asked for, as Object.at
+        self.sidecars = sidecars or {}  # requests of containers that upstream injects
+        self.spec = mapping(template, "spec")
+        self.labels = mapping(template, "metadata", "labels")
+        self.annotations = mapping(template, "metadata", "annotations")
+
+    @property
+    def replicas(self) -> tuple[int, int | None]:
+        """The least and the most of them, in all its gangs. None is unbounded."""
+        least, most = self.workload.gangs
+        return least * self.count, None if most is None else most * self.count
+
+    @property
+    def own_fields(self) -> Json:
+        """What was written for this pod beside its spec, such as its labels."""
+        return mapping(self.template, "metadata")
+
+    @property
+    def added_labels(self) -> Json:
+        """Those that its controller gives it."""
+        return {}
+
+    def is_judged_elsewhere(self, *path: str | int) -> bool:
+        """Whether its own system fills in, or has a rule for, this field, which Kubernetes would refuse as it is."""
+        return False
+
+    def explained(self, problem: Problem, *path: str | int) -> Problem:
+        """A finding of Kubernetes' rules on this field, with what its own system can add."""
+        return problem
+
+    def restarts_for(self, changed: KeyPath) -> bool:
+        """Whether a change to this field of its workload's object replaces the pods."""
+        return self.workload.rolls_out and changed[: len(self.root)] == self.root
+
+    @property
+    def queue(self) -> str:
+        """The LocalQueue that admits it, if any."""
+        return text(self.labels, names.QUEUE_LABEL)
+
+    @cached_property
+    def containers(self) -> list[Container]:
+        """Its containers, then its init containers."""
+        return [
+            Container(("spec", field, index), fields)
+            for field in ("containers", "initContainers")
+            for index, fields in entries(self.spec, field)
+        ]
+
+    @cached_property
+    def requests(self) -> Amounts:
+        """What it takes from a node and a quota, by the scheduler's sum. Zeros are left out."""
+        running = self.sidecars
+        starting: Amounts = {}  # restartable init containers so far
+        peak: Amounts = {}
+        for container in self.containers:
+            if not container.is_init:
+                running = _sum(running, container.requests)
+            elif container.fields.get("restartPolicy") == "Always":
+                running, starting = _sum(running, container.requests), _sum(starting, container.requests)
+            else:
+                peak = _largest(peak, _sum(starting, container.requests))
+        total = _largest(running, peak)
+        if "resources" in self.spec:
+            whole_pod = Container(("spec", "resources"), self.spec)
+            total = whole_pod.amounts("limits") | total | whole_pod.amounts("requests")
+        if "overhead" in self.spec:
+            total = _sum(total, _amounts(mapping(self.spec, "overhead")))
+        return {name: amount for name, amount in total.items() if amount}
+
+    def largest(self, resource: str) -> Container | None:
+        """The container that asks for the most of a resource."""
+        return max(self.containers, key=lambda each: each.requests.get(resource, ZERO), default=None)
+
+    def at_request(self, resource: str) -> Place:
+        """Where the largest request for a resource was written."""
+        if (container := self.largest(resource)) is None:
+            return self.at()
+        side = "requests" if resource in container.amounts("requests") else "limits"
+        return self.at(*container.path, "resources", side, resource)
+
+    def images(self) -> Iterator[tuple[str, KeyPath]]:
+        """Each image that is known, with its path in the pod."""
+        return ((image, (*each.path, "image")) for each in self.containers if (image := text(each.fields, "image")))
+
+
+class Workload:
+    """Some equal gangs. The pods of a gang are admitted together, or not at all."""
+
+    surge = 0  # the new gangs that must be ready before a rollout stops an old one
+    in_place = ""  # how to roll out with none
+
+    def __init__(
+        self,
+        obj: Object,
+        pods: Sequence[Pod],
+        integrations: tuple[str, ...],
+        *,
+        gangs: tuple[int, int | None] = (1, 1),
+        lasting: bool = False,
+        pod_by_pod: bool = False,
+    ) -> None:
+        self.obj = obj  # what makes it; that may be part of another object
+        self.pods = pods
+        self.integrations = integrations  # of Kueue, any one of which queues it
+        self.gangs = gangs  # the least and the most; None is unbounded
+        self.lasting = lasting  # it runs all the time, as against steps and jobs, which take turns
+        self.rolls_out = lasting  # an edit of a template replaces its pods
+        self.pod_by_pod = pod_by_pod  # what is queued is each pod itself, rather than the object
+        for pod in pods:
+            pod.workload = self
+
+
+def count_at(obj: Object, path: KeyPath, default: int = 1) -> int:
+    written = dig(obj.body, *path)
+    return max(written, 0) if type(written) is int else default
+
+
+def pod_set(
+    obj: Object,
+    root: KeyPath,
+    name: str = "",
+    count: int = 1,
+    counted: KeyPath = (),
+    *,
+    holder: KeyPath = (),
+    handed_down: Collection[str] | None = None,
+    restart_policies: tuple[str, ...] = (),
+    of: type[Pod] = Pod,
+) -> Pod:
+    """The pods of the template at `root`, whose count is written at `counted`.
+
+    The queue's labels in the metadata at `holder` count as the pods' own: those in `handed_down`, by default all.
+    """
+    labels = mapping(obj.body, *holder, "metadata", "labels")
+    wanted = [key for key in labels if key.startswith(names.QUEUE_MARKS)] if handed_down is None else handed_down
+    handed = {key: labels[key] for key in wanted if key in labels}
+    metadata = mapping(obj.body, *root, "metadata")
+    metadata = metadata | {"labels": mapping(metadata, "labels") | handed}
+
+    def at(*path: str | int) -> Place:
+        is_handed = path[:2] == ("metadata", "labels") and len(path) > 2 and path[2] in handed
+        return obj.at(*(holder if is_handed else root), *path)
+
+    whole = f"the {obj.kind} {obj.name}".strip()
+    template = {"metadata": metadata, "spec": dig(obj.body, *root, "spec")}
+    pod = of(f"the {name} of {whole}" if name else whole, obj.namespace, template, at)
+    pod.title = f"{obj.kind} {obj.name} {name}".strip()
+    pod.name, pod.root, pod.restart_policies = name, root, restart_policies
+    pod.count, pod.fewest, pod.count_at = count, count, obj.at(*counted)
+    return pod
+
+
+def _amounts(written: Json) -> Amounts:
+    return {name: amount for name, value in written.items() if (amount := Quantity.maybe(value)) is not None}
+
+
+def _sum(left: Amounts, right: Amounts) -> Amounts:
+    return left | {name: left[name] + amount if name in left else amount for name, amount in right.items()}
+
+
+def _largest(left: Amounts, right: Amounts) -> Amounts:
+    return left | {name: max(left.get(name, ZERO), amount) for name, amount in right.items()}

@@ -1,0 +1,5 @@
+"""Katib: hyperparameter searches."""
+
+from kgen.core.systems import System
+
+SYSTEM = System("Katib", ("kubeflow.org",))

@@ -1,0 +1,5 @@
+"""KServe: inference services."""
+
+from kgen.core.systems import System
+
+SYSTEM = System("KServe", ("serving.kserve.io",))

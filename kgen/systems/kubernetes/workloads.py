@@ -1,0 +1,90 @@
+"""The pods of Kubernetes' own workloads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from kgen import names
+from kgen.core.scene import Scene
+from kgen.core.workloads import Pod, Workload, count_at, pod_set
+from kgen.findings import KeyPath
+from kgen.objects import Json, Object, dig, entries, mapping, text
+
+FINISHING = ("Never", "OnFailure")
+_TEMPLATE, _REPLICAS = ("spec", "template"), ("spec", "replicas")
+_HANDED_DOWN = (names.QUEUE_LABEL, names.PRIORITY_LABEL)  # by Kueue, from what keeps pods running to each of them
+
+
+def bare_pod(obj: Object, scene: Scene) -> Iterator[Workload]:
+    pod = pod_set(obj, (), restart_policies=("Always", *FINISHING))
+    yield Workload(obj, [pod], ("pod",), pod_by_pod=True)
+
+
+def job(obj: Object, scene: Scene) -> Iterator[Workload]:
+    """A CronJob's Jobs are queued one by one, by the labels of its template."""
+    root = ("spec", "jobTemplate") if obj.kind == "CronJob" else ()
+    pod = job_pods(obj, root, root)
+    partial = text(obj.body, *root, "metadata", "annotations", "kueue.x-k8s.io/job-min-parallelism")
+    if re.fullmatch("[0-9]{1,9}", partial):
+        pod.fewest = min(pod.count, int(partial))
+    yield Workload(obj, [pod], _integrations("batch/job", obj, pod, (*root, *_TEMPLATE)))
+
+
+def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "") -> Pod:
+    """Those that the Job, or the Job's template, at `root` runs at once."""
+    parallelism = count_at(obj, (*root, "spec", "parallelism"))
+    count = min(parallelism, count_at(obj, (*root, "spec", "completions"), parallelism))
+    counted = (*root, "spec", "parallelism")
+    return pod_set(obj, (*root, *_TEMPLATE), name, count, counted, holder=holder, restart_policies=FINISHING)
+
+
+def replicated(obj: Object, scene: Scene) -> Iterator[Workload]:
+    """A Deployment or a ReplicaSet."""
+    pod, count = _kept_running(obj, 1), count_at(obj, _REPLICAS)
+    integrations = _integrations("deployment", obj, pod) if obj.kind == "Deployment" else ("pod",)
+    workload = Workload(obj, [pod], integrations, gangs=(count, count), lasting=True, pod_by_pod=True)
+    if obj.kind == "Deployment":
+        workload.surge = surge(mapping(obj.body, "spec", "strategy"), count)
+        workload.in_place = "set strategy.rollingUpdate.maxUnavailable to 1"
+    yield workload
+
+
+def stateful_set(obj: Object, scene: Scene) -> Iterator[Workload]:
+    pod = _kept_running(obj, count_at(obj, _REPLICAS))
+    claims = entries(obj.body, "spec", "volumeClaimTemplates")
+    pod.added_volumes = [text(claim, "metadata", "name") for _, claim in claims]
+    yield Workload(obj, [pod], _integrations("statefulset", obj, pod), lasting=True)
+
+
+def daemon_set(obj: Object, scene: Scene) -> Iterator[Workload]:
+    workload = Workload(obj, [_kept_running(obj, 1)], ("pod",), pod_by_pod=True)
+    workload.rolls_out = True
+    yield workload
+
+
+def surge(strategy: Json, replicas: int) -> int:
+    """A Deployment makes do with one new pod beside the old ones, or with none when it may stop an old one first."""
+    rolling = mapping(strategy, "rollingUpdate")
+    if text(strategy, "type") == "Recreate" or replicas < 1 or rolling.get("maxSurge") in (0, "0%"):
+        return 0
+    return 0 if _unavailable(rolling.get("maxUnavailable"), replicas) else 1
+
+
+def _unavailable(written: Any, replicas: int) -> int:
+    """maxUnavailable as a count: a percentage is rounded down, and the default is 25%."""
+    if isinstance(written, int):
+        return written
+    percent = re.fullmatch(r"([0-9]{1,3})%", str(written))
+    return replicas * (int(percent[1]) if percent else 25) // 100
+
+
+def _kept_running(obj: Object, count: int) -> Pod:
+    return pod_set(obj, _TEMPLATE, "", count, _REPLICAS, handed_down=_HANDED_DOWN, restart_policies=("Always",))
+
+
+def _integrations(own: str, obj: Object, pod: Pod, root: KeyPath = _TEMPLATE) -> tuple[str, ...]:
+    """`pod` sees only a label that is on the pod itself."""
+    on_pod = not pod.queue or dig(obj.body, *root, "metadata", "labels", names.QUEUE_LABEL) is not None
+    return (own, "pod") if on_pod else (own,)
