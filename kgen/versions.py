@@ -1,4 +1,4 @@
-"""The upstream releases that kgen knows, and how to look up what differs between them."""
+"""Upstream releases, and how to look up what differs between them."""
 
 from __future__ import annotations
 
@@ -21,23 +21,12 @@ class Version(NamedTuple):
             raise ValueError(f"{text!r} is not a version: write MAJOR.MINOR, such as 0.19")
         return Version(int(match[1]), int(match[2]))
 
+    def patched(self, last: Mapping[int, int]) -> str:
+        """With its last patch release, which `last` gives by minor version where that is not .0."""
+        return f"{self}.{last.get(self.minor, 0)}"
+
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
-
-
-class System(NamedTuple):
-    title: str
-    oldest: Version
-    newest: Version  # later releases get this one's rules, and a note
-
-
-SYSTEMS = {
-    "kueue": System("Kueue", Version(0, 14), Version(0, 19)),
-    "kserve": System("KServe", Version(0, 15), Version(0, 20)),
-    "knative": System("Knative", Version(1, 0), Version(1, 23)),
-    "kfp": System("KFP", Version(2, 4), Version(2, 17)),
-    "katib": System("Katib", Version(0, 16), Version(0, 19)),
-}
 
 
 def since(table: Mapping[tuple[int, int], T], version: Version) -> T:

@@ -10,7 +10,7 @@ from kgen.objects import Json, Object, compact, dig, mapping, text
 from kgen.pods.knative import FLAGS_AT, needs
 from kgen.pods.kserve import ComponentPod
 from kgen.rendering.serving.flags_job import flags_set_by
-from kgen.versions import SYSTEMS
+from kgen.systems.knative import NEWEST
 from kgen.waves import sets_flags
 
 _NAMESPACE = "knative-serving"
@@ -59,7 +59,7 @@ def draft_knative(draft: Draft, job: Json) -> None:
     elif holder.kind == "KnativeServing":
         settings["install"] = "operator"
     if holder.shared and settings.get("install") != "external":  # kgen wrote it, and will derive these again
-        version = SYSTEMS["knative"].newest
+        version = NEWEST
         derived = {flag.key for pod in pods for flag, _ in needs(pod) if not flag.is_on(None, version)}
         flags = {key: value for key, value in flags.items() if key not in derived or value != "enabled"}
     draft.section("cluster")["knative"] = compact(settings | {"job": job, "features": flags})

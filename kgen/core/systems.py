@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kgen.core.kinds import ANY, Kind
+from kgen.versions import Version
+
+if TYPE_CHECKING:
+    from kgen.model.config import Config
 
 _HOME = Path(__file__).parent.parent / "systems"
 _UNKNOWN = Kind()
 
 
+class Release(NamedTuple):
+    """Where an upstream release keeps its CRDs."""
+
+    title: str
+    version: Version
+    repository: str  # on GitHub
+    tag: str
+    files: tuple[str, ...]
+
+
 class System(NamedTuple):
     title: str
     groups: tuple[str, ...]  # the API groups of its kinds
+    releases: Callable[[Config], Iterable[Release]] = lambda config: ()  # those that an environment runs
+    # The oldest and the newest that kgen knows, where `cluster` has its version. Later ones get the newest's rules.
+    versions: tuple[Version, Version] | None = None
 
 
 @cache

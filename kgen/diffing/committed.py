@@ -80,7 +80,9 @@ class Committed:
         fields: list[Field] = []
         if before is not None and after is not None:
             fields = (
-                compare(before, after) if "metadata" in after else differences("", *map(normal_value, (before, after)))
+                compare(before, after)
+                if "metadata" in after
+                else differences(("", ""), *map(normal_value, (before, after)))
             )
         written = None if after is None else Object({}, {(): (*section, entry) if folder == "kfp" else section})
         pair = Pair(Identity("", FILE, "", path), before, written, fields)

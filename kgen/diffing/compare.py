@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kgen.diffing.defaults import ABSENT, without_defaults
 from kgen.diffing.normal import ORDER, Hidden, Items, Key, normalise, plain
 from kgen.findings import KeyPath, Location
-from kgen.objects import Json, text
+from kgen.objects import Json, Object, text
 
 CHANGED = "(hidden, changed)"
 
@@ -29,10 +29,10 @@ class Field(NamedTuple):
 
 def compare(before: Json, after: Json) -> list[Field]:
     """Compare two whole bodies of one object. Names, status, defaults and mere spellings are not differences."""
-    return differences(text(after, "kind"), normalise(before, text(after, "apiVersion")), normalise(after))
+    return differences(Object(after, {}).identity[:2], normalise(before, text(after, "apiVersion")), normalise(after))
 
 
-def differences(kind: str, before: Json, after: Json) -> list[Field]:
+def differences(kind: tuple[str, str], before: Json, after: Json) -> list[Field]:
     """Compare two normal forms. deepdiff is slow to import and to run, so it sees only what is left unequal."""
     before, after = _unequal(kind, (), before, after)
     if before == after:
@@ -69,7 +69,7 @@ def written_path(after: Json, keys: KeyPath) -> KeyPath:
     return tuple(path)
 
 
-def _unequal(kind: str, path: KeyPath, before: Json, after: Json) -> tuple[Json, Json]:
+def _unequal(kind: tuple[str, str], path: KeyPath, before: Json, after: Json) -> tuple[Json, Json]:
     """Both maps, less what they agree on, and less the defaults that only one spells out."""
     old, new = type(before)(), type(after)()
     for key in before | after:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from kgen.diffing.normal import ORDER, Items, Key, Truth
+from kgen.core.systems import kind_of
+from kgen.diffing.normal import ORDER, Items, Key, normal_value
 from kgen.findings import KeyPath
 from kgen.pods.kserve import COMPONENTS, MAIN_CONTAINER
 
@@ -19,10 +20,10 @@ _CONTAINER = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
     "workingDir": "",
-    **dict.fromkeys(("stdin", "stdinOnce", "tty"), Truth.FALSE),
+    **dict.fromkeys(("stdin", "stdinOnce", "tty"), False),
 }
 _POD = {
-    **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC"), Truth.FALSE),
+    **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC"), False),
     **dict.fromkeys(("serviceAccountName", "priorityClassName"), ""),
 }
 _FILE_MODE = {"defaultMode": 0o644}
@@ -38,8 +39,8 @@ _EVERYWHERE: dict[str, dict[str, Any]] = {
     "httpGet": {"scheme": "HTTP", "port": 0},
     "tcpSocket": {"port": 0},
     "grpc": {"service": ""},
-    "volumeMounts": {"readOnly": Truth.FALSE, "subPath": ""},
-    "persistentVolumeClaim": {"readOnly": Truth.FALSE},
+    "volumeMounts": {"readOnly": False, "subPath": ""},
+    "persistentVolumeClaim": {"readOnly": False},
     "emptyDir": {"medium": ""},
     "hostPath": {"type": ""},
     "serviceAccountToken": {"expirationSeconds": 3600},
@@ -47,51 +48,6 @@ _EVERYWHERE: dict[str, dict[str, Any]] = {
     **dict.fromkeys(("spec", *COMPONENTS), _POD),
     **dict.fromkeys(("readinessProbe", "livenessProbe", "startupProbe"), _PROBE),
     **dict.fromkeys(("secret", "configMap", "projected", "downwardAPI"), _FILE_MODE),
-}
-_BY_KIND: dict[str, dict[str, dict[str, Any]]] = {
-    "ClusterQueue": {
-        "spec": {"queueingStrategy": "BestEffortFIFO", "stopPolicy": "None"},
-        "preemption": {"reclaimWithinCohort": "Never", "withinClusterQueue": "Never"},
-        "borrowWithinCohort": {"policy": "Never"},
-        "flavorFungibility": {"whenCanBorrow": "MayStopSearch", "whenCanPreempt": "TryNextFlavor"},
-        "fairSharing": {"weight": 1},
-    },
-    "Cohort": {"fairSharing": {"weight": 1}},
-    "LocalQueue": {"spec": {"stopPolicy": "None"}, "fairSharing": {"weight": 1}},
-    "AdmissionCheck": {"spec": {"retryDelayMinutes": 15}},
-    "ProvisioningRequestConfig": {
-        "retryStrategy": {"backoffLimitCount": 3, "backoffBaseSeconds": 60, "backoffMaxSeconds": 1800}
-    },
-    "InferenceService": {"model": {"name": ""}, "art": {"name": ""}},
-    "Experiment": {
-        "spec": {"parallelTrialCount": 3, "resumePolicy": "Never"},
-        "feasibleSpace": {"distribution": "uniform"},
-        "fileSystemPath": {"format": "TEXT"},
-        "trialTemplate": {
-            "successCondition": 'status.conditions.#(type=="Complete")#|#(status=="True")#',
-            "failureCondition": 'status.conditions.#(type=="Failed")#|#(status=="True")#',
-        },
-    },
-    "Secret": {"": {"type": "Opaque"}},
-    "Deployment": {
-        "spec": {"minReadySeconds": 0, "paused": Truth.FALSE},
-        "strategy": {"type": "RollingUpdate"},
-        "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"},
-    },
-    "Service": {"spec": {"clusterIP": "", "publishNotReadyAddresses": Truth.FALSE}},
-    "PriorityClass": {"": {"globalDefault": Truth.FALSE}},
-    "StatefulSet": {
-        "volumeClaimTemplates": {"apiVersion": "v1", "kind": "PersistentVolumeClaim"},
-        "spec": {"volumeMode": "Filesystem"},
-        "status": {"phase": "Pending"},
-    },
-    **{
-        kind: {
-            "subjects": {"apiGroup": "rbac.authorization.k8s.io"},
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io"},
-        }
-        for kind in ("RoleBinding", "ClusterRoleBinding")
-    },
 }
 # KServe's webhook gives them to a custom container. A model's come from its runtime, and are not stored.
 _SERVING_RESOURCES = {"cpu": 1, "memory": "2Gi"}
@@ -104,7 +60,7 @@ _MAY_BE_EMPTY = frozenset(
 ABSENT: Any = object()
 
 
-def without_defaults(kind: str, path: KeyPath, value: Any) -> Any:
+def without_defaults(kind: tuple[str, str], path: KeyPath, value: Any) -> Any:
     """What is left of the normal value at `path` once defaults are taken out: perhaps ABSENT."""
     if not isinstance(value, dict):
         return ABSENT if path[-1] == ORDER or value == _default(kind, path) else value
@@ -113,9 +69,9 @@ def without_defaults(kind: str, path: KeyPath, value: Any) -> Any:
     return ABSENT if not left and (path[-1] in _MAY_BE_EMPTY or isinstance(value, Items)) else left
 
 
-def _default(kind: str, path: KeyPath) -> Any:
+def _default(kind: tuple[str, str], path: KeyPath) -> Any:
     field = str(path[-1])
     holder = next((part for part in reversed(path[:-1]) if not isinstance(part, Key | int)), "")
-    if kind == "InferenceService" and path[2:5] == ("containers", MAIN_CONTAINER, "resources"):
+    if kind[1] == "InferenceService" and path[2:5] == ("containers", MAIN_CONTAINER, "resources"):
         return _SERVING_RESOURCES.get(field, ABSENT)
-    return (_EVERYWHERE.get(holder, {}) | _BY_KIND.get(kind, {}).get(holder, {})).get(field, ABSENT)
+    return normal_value({**_EVERYWHERE.get(holder, {}), **kind_of(*kind).defaults.get(holder, {})}.get(field, ABSENT))

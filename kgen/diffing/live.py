@@ -12,12 +12,12 @@ from kgen.diffing.changes import Level
 from kgen.diffing.flags import explain_job, flags_pair
 from kgen.diffing.ownership import APPLIERS, holds, live_differences
 from kgen.diffing.pairs import Pair, leaving
-from kgen.diffing.spellings import KUEUE
 from kgen.diffing.stamps import KUSTOMIZATION, Stamps
 from kgen.findings import KgenError
 from kgen.model.config import Config
 from kgen.objects import Identity, Json, Object, dig, entries, mapping, sequence, text
 from kgen.rendering.gitops.marks import owner_labels
+from kgen.systems.kueue import GROUP as KUEUE
 from kgen.waves import sets_flags
 from kgen.words import counted, listing
 

@@ -7,11 +7,11 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
+from kgen.core.systems import kind_of
 from kgen.credentials import HIDDEN
-from kgen.diffing.spellings import kind_of, respell
 from kgen.findings import KeyPath
 from kgen.names import LAST_APPLIED
-from kgen.objects import Json, is_quantity_field, mapping, text
+from kgen.objects import Json, Object, is_quantity_field, mapping, text
 from kgen.quantity import Quantity
 from kgen.source.list_keys import LIST_KEYS, key_of
 
@@ -58,16 +58,18 @@ _SETS = ("coveredResources", "onFlavors", "finalizers")
 
 def normalise(body: Json, api_version: str = "") -> Json:
     """Without status and what the server keeps in metadata; spelt for `api_version`, by default its own."""
-    body = respell(body, api_version or text(body, "apiVersion"))
+    kind = Object(body, {}).identity[:2]
+    if canonical := kind_of(*kind).canonical:
+        body = canonical(body, api_version or text(body, "apiVersion"))
     kept = {key: value for key, value in body.items() if key != "status"}
     kept["metadata"] = {
         part: {key: value for key, value in mapping(body, "metadata", part).items() if key not in MARKS}
         for part in ("labels", "annotations")
     }
     normal: Json = normal_value(kept)
-    if kind_of(body) == ("", "Secret"):
+    if kind == ("", "Secret"):
         normal["data"] = {key: Hidden(value) for key, value in normal["data"].items()}
-    elif kind_of(body) == ("", "ConfigMap") and text(body, "metadata", "name") == "config-features":
+    elif kind == ("", "ConfigMap") and text(body, "metadata", "name") == "config-features":
         normal["data"] = {key: value for key, value in mapping(normal, "data").items() if key != "_example"}
     return normal
 

@@ -10,10 +10,10 @@ import json
 from typing import Any, NamedTuple
 
 from kgen import names
+from kgen.core.systems import kind_of
 from kgen.diffing.compare import Field, differences
 from kgen.diffing.defaults import ABSENT
 from kgen.diffing.normal import MARKS, Items, normalise, plain
-from kgen.diffing.spellings import ALIASES
 from kgen.diffing.stamps import ARGOCD
 from kgen.names import LAST_APPLIED
 from kgen.objects import Json, Object, dig, entries, mapping, text
@@ -37,11 +37,11 @@ class Owners(NamedTuple):
     theirs: Sets
     everyone: Sets
 
-    def of(self, holder: Json, key: Any) -> Owners:
+    def of(self, holder: Json, key: Any, aliases: tuple[str, ...]) -> Owners:
         if isinstance(holder, Items):
             item = plain(holder[key])
             return Owners(*([s[k] for s in sets for k in s if _names_item(k, item)] for sets in self))
-        spellings = [f"f:{name}" for name in (key, *ALIASES.get(key, ()))]
+        spellings = [f"f:{name}" for name in (key, *aliases)]
         return Owners(*([s[k] for s in sets for k in spellings if k in s] for sets in self))
 
 
@@ -49,6 +49,7 @@ class Applier:
     """What earlier syncs left on a live object. They are known by kgen's own marks, whatever they call themselves."""
 
     def __init__(self, live: Json, shared: bool, tool: str | None) -> None:
+        self.aliases = kind_of(*Object(live, {}).identity[:2]).aliases
         marks = _SHARED if shared else _OWNED
         managers = [each for _, each in entries(live, "metadata", "managedFields") if not each.get("subresource")]
         marking = [each for each in managers if any(holds(each, *mark) for mark in marks)]
@@ -90,7 +91,7 @@ class Applier:
                 kept[key] = value
                 continue
             before = last.get(key, ABSENT) if isinstance(last, dict) else ABSENT
-            held = owners.of(live, key)
+            held = owners.of(live, key, self.aliases.get(key, ()))
             if want is not ABSENT:
                 whole = not isinstance(want, dict) or self._is_replaced(key, value, held)
                 kept[key] = value if whole else self.decided(value, want, before, held)
@@ -125,7 +126,9 @@ def live_differences(live: Json, wanted: Object, tool: str | None) -> list[Field
     applier, version = Applier(live, wanted.shared, tool), wanted.api_version
     after = normalise(wanted.body)
     last = normalise(applier.last, version) if applier.last else ABSENT
-    fields = differences(wanted.kind, applier.decided(normalise(live, version), after, last, applier.owners), after)
+    fields = differences(
+        wanted.identity[:2], applier.decided(normalise(live, version), after, last, applier.owners), after
+    )
     return [field for field in fields if field.after or (wanted.kind, field.keys) != _ALLOCATED]
 
 

@@ -97,7 +97,7 @@ def outline(spec: Json, platform: Json) -> Json:
 def _version_fields(*specs: Json) -> list[Field]:
     own = ("pipelineSpec", "platformSpec", "displayName")
     outlines = [_less(s, *own) | outline(mapping(s, "pipelineSpec"), mapping(s, "platformSpec")) for s in specs]
-    return differences("", *map(normal_value, outlines))
+    return differences(("", ""), *map(normal_value, outlines))
 
 
 def _stem(identity: Identity, body: Json) -> Identity:

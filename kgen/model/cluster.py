@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
+from kgen.core.systems import systems
 from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed
 from kgen.model.kueue import OR_TRUE, FairSharingConfig, WaitForPodsReady
 from kgen.model.services import Mode
 from kgen.model.types import Entry, FilePath, Name, ShortName
-from kgen.versions import SYSTEMS, Version
+from kgen.versions import Version
 
 _VERSION = "The installed release. It selects API versions, spellings and rules."
 KUBECTL_IMAGE = "registry.k8s.io/kubectl:v1.34.1"
@@ -14,7 +15,7 @@ KUBECTL_ARCHITECTURES = ("amd64", "arm64", "ppc64le", "s390x")
 
 
 def _version_of(key: str) -> ReadBy:
-    title, oldest, _ = SYSTEMS[key]
+    title, oldest = systems()[key].title, min(systems()[key].versions or ())
 
     def read(value: Any) -> Version:
         if not isinstance(value, str):

@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from kgen.objects import Json, Object, entries, mapping, sequence, text
-from kgen.versions import SYSTEMS, Version
+from kgen.systems.kserve import NEWEST
+from kgen.versions import Version
 
 GROUP = "serving.kserve.io"
 MAIN_CONTAINER = "kserve-container"
@@ -128,7 +129,7 @@ def first_to_ship(model: Model, after: Version) -> Version | None:
 class Runtimes:
     """The runtimes among some objects, over those that KServe ships."""
 
-    def __init__(self, objects: Iterable[Object], version: Version = SYSTEMS["kserve"].newest) -> None:
+    def __init__(self, objects: Iterable[Object], version: Version = NEWEST) -> None:
         self._namespaced: dict[str, list[Runtime]] = {}
         self._cluster = dict(shipped(version))
         self._chosen: dict[tuple[Model, str], Runtime | None] = {}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from kgen.core.systems import Release, systems
 from kgen.findings import Invalid, KgenError, Problem, resolve
 from kgen.model.config import Config
 from kgen.model.validate import validate
-from kgen.pull.releases import ARGO_CD, FLUX, Release, releases_of
 from kgen.source.discovery import Environment
 from kgen.source.layers import Source
 from kgen.words import listing
@@ -15,9 +15,11 @@ from kgen.words import listing
 
 def releases_for(environments: Sequence[Environment]) -> list[Release]:
     """Each system's releases, the oldest first. With no environment, the default versions of everything."""
-    configs = [_config(environment) for environment in environments] or [validate({"apiVersion": "kgen/v1"})[0]]
-    releases = {release for config in configs for release in releases_of(config)}
-    return sorted(releases if environments else releases | {ARGO_CD, FLUX})
+    configs = [_config(environment) for environment in environments]
+    configs = configs or [validate({"apiVersion": "kgen/v1", "gitops": {"tool": x}})[0] for x in ("argocd", "flux")]
+    return sorted(
+        {release for config in configs for system in systems().values() for release in system.releases(config)}
+    )
 
 
 def context_for(environments: Sequence[Environment]) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from kgen import lockfile
 from kgen.core.scene import Scene
+from kgen.core.systems import systems
 from kgen.findings import Invalid, error, note
 from kgen.model.config import Config
 from kgen.objects import Identity, Object
@@ -14,7 +15,6 @@ from kgen.rendering.scheduler import render_scheduler
 from kgen.rendering.serving.features import render_features
 from kgen.rendering.serving.services import render_services
 from kgen.source.layers import Source
-from kgen.versions import SYSTEMS
 
 
 def render_environment(source: Source, config: Config, *, locked: bool = True) -> Context:
@@ -59,8 +59,9 @@ def _render_katib(ctx: Context) -> None:
 
 
 def _note_later_versions(ctx: Context) -> None:
-    for key, (title, _, newest) in SYSTEMS.items():
-        if (version := getattr(ctx.config.cluster, key).version) > newest:
+    for key, system in systems().items():
+        if system.versions and (version := getattr(ctx.config.cluster, key).version) > (newest := system.versions[1]):
+            title = system.title
             message = f"{title} {version} is later than kgen knows, so it gets the rules of {newest}"
             help = f"upgrade kgen, or read {title}'s release notes for changes to its API"
             ctx.problems.append(note("input/later-version", ("cluster", key, "version"), message, help))

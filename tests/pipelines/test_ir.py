@@ -14,7 +14,7 @@ from kgen.build import check_manifests
 from kgen.checking.katib.job import scalars
 from kgen.checking.kfp import fields, shape
 from kgen.objects import Object, dig
-from kgen.versions import SYSTEMS
+from kgen.systems.kfp import NEWEST
 
 LATER = {"policy", "KUBERNETES_RESOURCE_CLAIMS"}  # in the protos that the SDK installs, and not yet in KFP 2.17
 STEPS = {
@@ -104,7 +104,7 @@ def test_a_changed_value_is_refused_just_when_the_protos_refuse_it(pipelines):
         value = dig(body, *path[:-1])[path[-1]] = chance.choice(["x", "3", "3s", 1.5, {"x": "y"}, ["x"]])
         if path[-1] == "parameterType" and value in ("3", 1.5):
             continue  # Python's parser makes a number of these, and Go's does not
-        accepted = not list(shape.check(Object(body, {(): ()}), SYSTEMS["kfp"].newest))
+        accepted = not list(shape.check(Object(body, {(): ()}), NEWEST))
         assert accepted == sdk_parses(*body["spec"].values()), (path, value)
         verdicts.add(accepted)
     assert verdicts == {True, False}

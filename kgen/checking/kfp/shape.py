@@ -13,7 +13,8 @@ from kgen.checking.wording import as_key, only_if, shown
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.model.base import camel
 from kgen.objects import Json, Object
-from kgen.versions import SYSTEMS, Version
+from kgen.systems.kfp import NEWEST
+from kgen.versions import Version
 from kgen.words import listing, suggest
 
 # For each type: what to call it, the types of JSON that it takes, and the text that it also takes.
@@ -72,7 +73,7 @@ class _Reader:
             else:
                 help = suggest(key, (name for name in shape if name != ONE_OF))
                 problem = error("pipeline/invalid-ir", at, f"KFP has no field {key} here", help)
-                yield only_if(self.version <= SYSTEMS["kfp"].newest, problem)
+                yield only_if(self.version <= NEWEST, problem)
         if len(rivals := [key for key in shape.get(ONE_OF, ()) if value.get(key) is not None]) > 1:
             help = "keep one; in a patch, null removes the other"
             yield self._invalid((*path, rivals[-1]), f"KFP takes only one of {listing(rivals)}", help)
@@ -81,7 +82,7 @@ class _Reader:
         if first is None:
             message = f"KFP cannot carry {path[-1]}: its backend never reads it"
             problem = error("pipeline/kfp-cannot-carry", as_key(self.obj.at(*path)), message, "remove it")
-            yield only_if(self.version <= SYSTEMS["kfp"].newest, problem)
+            yield only_if(self.version <= NEWEST, problem)
         elif self.version < first:
             yield too_new(self.obj.at(*path), str(path[-1]), first, self.version)
 

@@ -14,7 +14,8 @@ from kgen.core.workloads import Pod
 from kgen.findings import KeyPath, Problem, error, has_errors
 from kgen.objects import Object, dig, entries, text
 from kgen.quantity import Quantity
-from kgen.versions import SYSTEMS, Version
+from kgen.systems.kfp import NEWEST
+from kgen.versions import Version
 
 # What KFP puts in every step's pod: by path the volumes' names, and the variables.
 _OWN_MOUNTS = {
@@ -35,7 +36,7 @@ def pipelines_run(scene: Scene) -> Iterator[Problem]:
     is_whole = not has_errors(ctx.problems)  # a step with an error may be missing
     for obj in ctx.pipelines:
         pipeline = scene.config.pipelines[str(obj.at().path[1])]
-        if pipeline.patch or version < SYSTEMS["kfp"].newest or any(step.component for step in pipeline.steps.values()):
+        if pipeline.patch or version < NEWEST or any(step.component for step in pipeline.steps.values()):
             yield from _version_problems(obj, version, with_graph=is_whole and bool(pipeline.patch))
 
 

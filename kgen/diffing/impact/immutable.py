@@ -2,84 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
 
 from kgen import names
+from kgen.core.kinds import Frozen
+from kgen.core.systems import kind_of
 from kgen.diffing.changes import Level
 from kgen.diffing.compare import Field
 from kgen.diffing.pairs import Pair, delete_command
-from kgen.diffing.spellings import KUEUE
-from kgen.diffing.versions import EXPERIMENT, VERSION
-from kgen.objects import Identity, Json, Object, dig, entries, text
-from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODES, ComponentPod, component_pods, mode_of
+from kgen.objects import Identity, Json, Object, entries, text
+from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODES, ComponentPod, component_pods, is_service, mode_of
 from kgen.pods.runtimes import Runtimes
 from kgen.versions import Version
 from kgen.words import listing
 
-_RBAC = "rbac.authorization.k8s.io"
-
-
-class Frozen(NamedTuple):
-    paths: tuple[str, ...]  # each with all below it
-    first: str = ""  # what to do before the object is deleted
-    when: Callable[[Json], object] = bool  # of the stored object
-    but: tuple[str, ...] = ()
-
-
-_DRAIN = "set stopPolicy: HoldAndDrain on its queues and take it out of their quota, as Kueue keeps it until then"
-_FROZEN = {
-    (KUEUE, "ResourceFlavor"): Frozen(
-        ("spec.topologyName", "spec.nodeLabels", "spec.tolerations"),
-        _DRAIN,
-        lambda body: dig(body, "spec", "topologyName"),
-    ),
-    (KUEUE, "Topology"): Frozen(("spec.levels",), "delete the flavors that use it, as Kueue keeps it until then"),
-    (KUEUE, "LocalQueue"): Frozen(("spec.clusterQueue",), "let its workloads finish"),
-    (KUEUE, "ClusterQueue"): Frozen(("spec.concurrentAdmissionPolicy",), "let its workloads finish"),
-    (KUEUE, "AdmissionCheck"): Frozen(("spec.controllerName",), "take it out of the queues that use it"),
-    (GROUP, "InferenceService"): Frozen(
-        (f"metadata.annotations.{MODE_ANNOTATION}",), "move its traffic, as it will be down"
-    ),
-    VERSION: Frozen(("spec",), but=("spec.displayName", "spec.tags")),
-    EXPERIMENT: Frozen(
-        ("spec",), "save its results", but=("spec.maxTrialCount", "spec.parallelTrialCount", "spec.maxFailedTrialCount")
-    ),
-    ("apps", "Deployment"): Frozen(("spec.selector",)),
-    ("apps", "DaemonSet"): Frozen(("spec.selector",)),
-    ("apps", "StatefulSet"): Frozen(
-        ("spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy")
-    ),
-    ("batch", "Job"): Frozen(("spec.template", "spec.selector", "spec.completionMode")),
-    ("", "Service"): Frozen(("spec.clusterIP",)),
-    ("", "PersistentVolumeClaim"): Frozen(
-        ("spec",), "save its data", but=("spec.resources", "spec.volumeAttributesClassName")
-    ),
-    ("", "ConfigMap"): Frozen(("data", "binaryData", "immutable"), when=lambda body: body.get("immutable")),
-    ("", "Secret"): Frozen(("type",)),
-    (_RBAC, "RoleBinding"): Frozen(("roleRef",)),
-    (_RBAC, "ClusterRoleBinding"): Frozen(("roleRef",)),
-    ("scheduling.k8s.io", "PriorityClass"): Frozen(("value", "preemptionPolicy")),
-    ("storage.k8s.io", "StorageClass"): Frozen(("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode")),
-}
-
 
 def explain_replacement(pair: Pair, default_mode: str, kueue: Version) -> None:
-    rule = _FROZEN.get(pair.kind)
-    if not (rule and pair.before and pair.after):
+    if not (pair.before and pair.after):
         return
-    if pair.kind == ("", "Secret") and pair.before.get("immutable"):
-        rule = Frozen(("type", "data", "immutable"))
-    if pair.kind[0] == GROUP and (mode := _kept_mode(pair.before, pair.after, default_mode)):
+    rules = kind_of(*pair.kind).frozen
+    if is_service(pair.after):
+        mode = _kept_mode(pair.before, pair.after, default_mode)
         if mode == "standard":
-            _explain_requeueing(pair, Object(pair.before, {}), pair.after, kueue)
-        return
-    if not rule.when(pair.before):
-        return
-    if frozen := [field.path for field in pair.fields if _under(field, rule.paths) and not _under(field, rule.but)]:
+            _explain_requeueing(pair, Object(pair.before, {(): ()}), pair.after, kueue)
+        rules = (
+            ()
+            if mode
+            else (Frozen((f"metadata.annotations.{MODE_ANNOTATION}",), "move its traffic, as it will be down"),)
+        )
+    rules = tuple(rule for rule in rules if rule.when(pair.before))
+    frozen = {f.path: rule for f in pair.fields for rule in rules if _under(f, rule.paths) and not _under(f, rule.but)}
+    if frozen:
         pair.replaced = True
-        steps = "; ".join(filter(None, (rule.first, f"run `{delete_command(pair.identity)}`", "sync again")))
-        what = "the mode" if pair.kind[0] == GROUP else listing(frozen)
+        first = dict.fromkeys(rule.first for rule in frozen.values() if rule.first)
+        steps = "; ".join((*first, f"run `{delete_command(pair.identity)}`", "sync again"))
+        what = "the mode" if is_service(pair.after) else listing(frozen)
         pair.say(
             Level.BLOCKS, f"{what} is immutable, so the sync fails until the object is replaced. To replace it: {steps}"
         )
@@ -135,4 +93,5 @@ def _is_unready(service: Object, component: str) -> bool:
 
 
 def _under(field: Field, paths: tuple[str, ...]) -> bool:
-    return any(field.path == path or field.path.startswith((f"{path}.", f"{path}[", f"{path} ")) for path in paths)
+    patterns = (re.escape(path).replace(r"\*", r"[^.\[\]]+") for path in paths)
+    return any(re.match(rf"{pattern}($|[.\[ ])", field.path) for pattern in patterns)

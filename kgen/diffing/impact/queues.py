@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from kgen.diffing.changes import Level
 from kgen.diffing.pairs import Pair
-from kgen.diffing.spellings import KUEUE
 from kgen.objects import Json, dig, entries, sequence, text
 from kgen.quantity import ZERO, Quantity
+from kgen.systems.kueue import GROUP as KUEUE
 
 Quota = dict[tuple[str, str], Quantity]  # by flavor and resource
 

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from kgen.core.systems import kind_of
 from kgen.diffing.changes import Level
 from kgen.diffing.pairs import Pair, delete_command
 from kgen.diffing.versions import EXPERIMENT, VERSION
 from kgen.objects import Identity, Json, dig, entries, text
 from kgen.quantity import Quantity
 from kgen.rendering.gitops.marks import PRUNE_LAST, options_of
-from kgen.waves import Wave, holds_data, wave_of
+from kgen.waves import Wave, wave_of
 from kgen.words import listing
 
 _CLAIM = ("", "PersistentVolumeClaim")
-_GOES_WITH_IT = {
-    "Namespace": "all that is in it",
-    "CustomResourceDefinition": "every object of its kind",
-    "Pipeline": "its versions, which past and recurring runs refer to",
-    "PipelineVersion": "the pages of its past runs",
-    "Experiment": "its trials and their results",
-}
 
 
 def explain_removals(pairs: Sequence[Pair], tool: str | None, stored: Mapping[Identity, Json]) -> None:
@@ -43,14 +37,13 @@ def _explain_kept(pair: Pair, stored: Json | None) -> None:
     if pair.kind == EXPERIMENT and not (_holds(stored, "Succeeded") or _holds(stored, "Failed")):
         state = "its search is unfinished, and" if stored else "if its search is unfinished, it"
         pair.say(Level.DISRUPTS, f"{state} goes on starting trials")
-    loses = _GOES_WITH_IT.get(pair.identity.kind, "its data") if holds_data(pair.identity) else ""
+    loses = kind_of(*pair.kind).holds
     pair.say(Level.INFORMS, f"to delete it{loses and f', and {loses}'}: `{delete_command(pair.identity)}`")
 
 
 def _explain_deleted(pair: Pair, body: Json, tool: str | None, unready: list[str]) -> None:
-    if holds_data(pair.identity):
+    if loses := kind_of(*pair.kind).holds:
         level = Level.DISRUPTS if pair.kind == VERSION else Level.BREAKS
-        loses = _GOES_WITH_IT.get(pair.identity.kind, "its data, unless the volume's policy is Retain")
         pair.say(level, f"nothing marks it to be kept, so it goes, and with it {loses}")
     if tool == "flux" and wave_of(pair.identity) is Wave.SERVICES:
         pair.say(Level.INFORMS, "it stays until every service is ready")

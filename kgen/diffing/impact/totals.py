@@ -10,11 +10,11 @@ from kgen.diffing.changes import Amounts, Total
 from kgen.diffing.impact.queues import quota_of
 from kgen.diffing.impact.rollout import gpus
 from kgen.diffing.pairs import Pair
-from kgen.diffing.spellings import KUEUE
 from kgen.model.config import Config
 from kgen.objects import Object, mapping, text
 from kgen.pods.kserve import GROUP
 from kgen.quantity import ZERO, Quantity
+from kgen.systems.kueue import GROUP as KUEUE
 
 Row = tuple[str, str, str]  # scope, name and measure
 _NOTHING = Amounts(ZERO, ZERO, ZERO)

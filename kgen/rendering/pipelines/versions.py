@@ -8,10 +8,11 @@ from kgen.findings import KeyPath
 from kgen.model.pipelines import Pipeline
 from kgen.objects import Json, Object, Origins, compact, mapping, text
 from kgen.rendering.context import Context
+from kgen.systems.kfp import GROUP
+from kgen.systems.kfp.kinds import MUTABLE
 from kgen.waves import Wave
 
-_API_VERSION = "pipelines.kubeflow.org/v2beta1"
-_MUTABLE = ("displayName", "tags")
+_API_VERSION = f"{GROUP}/v2beta1"
 
 
 def version_object(
@@ -33,7 +34,7 @@ def stored(ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, version: Ob
     Every version stays in the cluster, and KFP runs the one that was created last, so a revert needs a new name too.
     """
     spec = mapping(version.body, "spec")
-    frozen = json.dumps({key: value for key, value in spec.items() if key not in _MUTABLE}, sort_keys=True)
+    frozen = json.dumps({key: value for key, value in spec.items() if key not in MUTABLE}, sort_keys=True)
     named = ctx.succession(Wave.PIPELINE_VERSIONS).name(version.namespace, version.name, frozen)
     version.body = version.body | {
         "metadata": version.body["metadata"] | {"name": named},

@@ -20,7 +20,8 @@ from kgen.pods.kserve import (
     OLD_SHAPES,
     ComponentPod,
 )
-from kgen.versions import SYSTEMS, Version
+from kgen.systems.kserve import NEWEST
+from kgen.versions import Version
 from kgen.words import nearest
 
 POD = frozenset(
@@ -117,7 +118,7 @@ def _unknown(obj: Object, written: Json, path: KeyPath, holder: str, scene: Scen
         what = {"containers": "a container", "spec": "spec"}.get(holder, holder)
         message = f"KServe {version} has no field {key} in {what}, and drops it"
         problem = error("kserve/unknown-field", as_key(obj.at(*path, key)), message, _help(key, holder, fields))
-        yield only_if(version <= SYSTEMS["kserve"].newest, problem)
+        yield only_if(version <= NEWEST, problem)
 
 
 def _help(key: str, holder: str, fields: frozenset[str]) -> str:

@@ -12,7 +12,8 @@ from kgen.core.scene import Scene
 from kgen.findings import Place, Problem, error, warning
 from kgen.objects import Object, dig
 from kgen.pods.kserve import GROUP, MODE_ANNOTATION, MODEL_MESH, MODES, ComponentPod
-from kgen.versions import SYSTEMS, Version, since
+from kgen.systems.kserve import NEWEST
+from kgen.versions import Version, since
 from kgen.words import nearest
 
 API_VERSION = f"{GROUP}/v1beta1"
@@ -30,7 +31,7 @@ def api_version(obj: Object, scene: Scene) -> Iterator[Problem]:
     if obj.api_version != API_VERSION:
         message = f"KServe serves no InferenceService at {obj.api_version}"
         problem = error("kserve/api-not-served", obj.at("apiVersion"), message, f"use {API_VERSION}")
-        yield only_if(scene.config.cluster.kserve.version <= SYSTEMS["kserve"].newest, problem)
+        yield only_if(scene.config.cluster.kserve.version <= NEWEST, problem)
 
 
 @for_objects("serving.kubeflow.org", "InferenceService")

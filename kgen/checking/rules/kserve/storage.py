@@ -14,7 +14,8 @@ from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error, warning
 from kgen.objects import dig, entries, text
 from kgen.pods.kserve import GROUP, MODEL_MESH, OCI_MODES, ComponentPod
-from kgen.versions import SYSTEMS, Version, since
+from kgen.systems.kserve import NEWEST
+from kgen.versions import Version, since
 from kgen.words import listing, nearest
 
 _FIRST = ("gs", "s3", "pvc", "file", "http", "https", "hdfs", "webhdfs", "oci", "hf")
@@ -104,7 +105,7 @@ def _uri(pod: ComponentPod, uri: str, path: KeyPath, scene: Scene) -> Iterator[P
             )
             message = f"KServe {version} cannot fetch {scheme}:// URIs"
             problem = error("kserve/unknown-uri-scheme", pod.at(*path), message, help)
-            yield only_if(scene.rendered is not None and version <= SYSTEMS["kserve"].newest, problem)
+            yield only_if(scene.rendered is not None and version <= NEWEST, problem)
     elif scheme == "pvc" and not names.is_subdomain(claim := rest.partition("/")[0]):
         yield _invalid(pod, path, f"{shown(claim)} is not the name of a claim", "write pvc://CLAIM/PATH")
     elif not rest:

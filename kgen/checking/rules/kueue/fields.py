@@ -14,7 +14,8 @@ from kgen.checking.wording import as_key, is_generated, only_if, shown, spelling
 from kgen.core.scene import Scene
 from kgen.findings import KeyPath, Problem, error
 from kgen.objects import Json, Object
-from kgen.versions import SYSTEMS, since
+from kgen.systems.kueue import NEWEST
+from kgen.versions import since
 from kgen.words import suggest
 
 _SERVED = {(0, 14): ("v1beta1",), (0, 15): ("v1beta1", "v1beta2")}
@@ -46,11 +47,11 @@ def fields(obj: Object, scene: Scene) -> Iterator[Problem]:
         message = f"Kueue {release} does not serve {obj.api_version}"
         problem = error("kueue/api-not-served", obj.at("apiVersion"), message, f"use {GROUP}/{served[-1]}")
         # Plain manifests may be for an older Kueue, and a later one may have more.
-        yield only_if(release <= SYSTEMS["kueue"].newest and (bool(scene.rendered) or api != "v1alpha1"), problem)
+        yield only_if(release <= NEWEST and (bool(scene.rendered) or api != "v1alpha1"), problem)
         return
     found: list[Problem] = []
     _walk(obj, obj.body, shapes(api, len(served) == 1)[obj.kind], (), found)
-    yield from (only_if(release <= SYSTEMS["kueue"].newest, problem) for problem in found)
+    yield from (only_if(release <= NEWEST, problem) for problem in found)
 
 
 def _walk(obj: Object, value: Any, shape: Shape, path: KeyPath, found: list[Problem]) -> None:
