@@ -37,7 +37,7 @@ inferenceServices:
       replicas: {min: 2, max: 3}
       env: {A: "1", B: "2"}
     transformer:
-      image: registry.example.com/t:1
+      image: registry.example.com/tr:1
       port: {number: 9000}
       env: {C: "3", D: "4"}
 """

@@ -72,7 +72,7 @@ def test_a_new_mode_replaces_a_service(demo):
             "models/two",
             ["the pods of the predictor will restart; the rollout needs 1 more GPU "],
         ),
-        ("knative", "t:1", "t:2", ["the pods of the transformer will restart"]),
+        ("knative", "tr:1", "tr:2", ["the pods of the transformer will restart"]),
         ("knative", "gold", "lead", ["the pods of the predictor", "the pods of the transformer"]),
         ("knative", "max: 3", "max: 4", ["the pods of the predictor"]),
         ("standard", "max: 3", "max: 4", []),
@@ -96,7 +96,7 @@ def test_quota_below_use_and_a_deleted_queue_with_workloads_come_first(live):
     assert live.impact("ClusterQueue") == ""
     live.replace("gpu: 6", "gpu: 4")
     live.replace("  spare:\n    namespaces: [team]\n    quota: {a100: {cpu: 8, memory: 32Gi, gpu: 2}}\n")
-    live.replace("t:1", "t:2")
+    live.replace("tr:1", "tr:2")
     first, second, third, *_ = (change["impact"] for change in live.diff()["changes"])
     assert "2 admitted and 1 pending" in first[0]
     assert "nvidia.com/gpu on v100 falls to 4, below the 6 in use" in second[0]
@@ -154,7 +154,7 @@ def test_the_gpus_of_all_rollouts_are_summed_by_platform_and_queue(demo):
         # These follow `web`.
           one: &queued
             mode: standard
-            predictor: {platform: v100, queue: main, image: "example.com/m:1", resources: {gpu: 2}, replicas: 1}
+            predictor: {platform: v100, queue: main, image: "example.com/mo:1", resources: {gpu: 2}, replicas: 1}
           two: *queued
     """)
     demo.commit()

@@ -47,7 +47,7 @@ PREDICTOR = {
 }
 SERVICE = {"namespace": [None, None, "default"], "labels": QUEUE["labels"], "annotations": QUEUE["annotations"]}
 PLATFORM = {"labels": [{"pool": "x"}, {"pool": "y", "fast": "true"}], "taints": [None, ["k=v:NoSchedule"]]}
-TRANSFORMER = {"image": ["example.com/t:1", "example.com/t:2"], "env": PREDICTOR["env"], "platform": [None, "a"]}
+TRANSFORMER = {"image": ["example.com/tr:1", "example.com/tr:2"], "env": PREDICTOR["env"], "platform": [None, "a"]}
 
 
 def varied(rng, entry, choices):

@@ -30,11 +30,13 @@ def render_features(ctx: Context) -> None:
     causes |= {key: Place((*_AT, "features", key)) for key in knative.features}
     partial = config_map(knative.namespace, flags)
     if knative.install == "job":
+        *account, job = job_objects(ctx, flags)
         # Without flags, the Job still has to release a partial ConfigMap that was synced before.
-        if flags or any((ctx.source.environment.rendered / "cluster" / Wave.KNATIVE.folder).glob("*_*.yaml")):
+        earlier = (ctx.source.environment.rendered / "cluster" / Wave.KNATIVE.folder).glob("*.yaml")
+        if flags or any(file.stem.endswith(("_config-features", f"_{job.name}")) for file in earlier):
             ctx.flags = _shared(partial, causes)
             ctx.flags.external = True
-            ctx.objects += job_objects(ctx, flags)
+            ctx.objects += [*account, job]
     elif knative.install == "manifests":
         ctx.objects.append(_shared(partial, causes))
     elif knative.install == "operator":
