@@ -13,6 +13,7 @@ from kgen.objects import Object, is_quantity_field
 from kgen.output.emit import emit
 from kgen.quantity import Quantity
 from tests.adopt.oracle import group, kueue, model, service
+from tests.support.flags import as_flags, is_part_of_job
 
 AWKWARD = [
     "on",
@@ -123,7 +124,7 @@ ENVIRONMENT = some(
 
 
 def bodies(build):
-    return {obj.identity: obj.body for obj in build.objects}
+    return {Object(body, {}).identity: body for body in as_flags([obj.body for obj in build.objects])}
 
 
 def import_again(importer, objects):
@@ -238,6 +239,6 @@ def damaged(changes):
 @given(st.lists(st.tuples(st.sampled_from(PATHS), st.sampled_from(ODD)), min_size=1, max_size=4))
 def test_a_value_of_any_shape_in_any_place_is_kept(importer, changes):
     objects = damaged(changes)
-    found = [cleaned(obj).body for obj in import_again(importer, objects).objects if not obj.shared]
+    found = [cleaned(obj).body for obj in import_again(importer, objects).objects if not is_part_of_job(obj.body)]
     wanted = [cleaned(Object(body, {})).body for body in objects]
     assert sorted(map(spelt, found)) == sorted(map(spelt, wanted))

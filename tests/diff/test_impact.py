@@ -159,7 +159,7 @@ def test_the_gpus_of_all_rollouts_are_summed_by_platform_and_queue(demo):
     """)
     demo.commit()
     demo.replace("models/one", "models/two")
-    demo.replace("m:1", "m:2")
+    demo.replace("mo:1", "mo:2")
     rows = {(t["scope"], t["name"], t["measure"]): t["to"]["gpu"] for t in demo.diff("--base", "HEAD")["totals"]}
     assert rows == {("platform", "v100", "extra during rollout"): "6", ("queue", "main", "extra during rollout"): "4"}
 
