@@ -107,6 +107,7 @@ HERE = "import glob, os\nfrom pathlib import Path\nimport pandas as pd\nHERE = P
         ("open('data/a.csv')", "error"),
         ("pd.read_csv(os.path.join('data', 'a.csv'))", "error"),
         ("open('top.txt')", "error"),
+        ("import numpy; numpy.loadtxt('top.txt')", "error"),
         ("(HERE / 'data' / 'a.csv').read_text()", "error"),
         ("open(os.path.join(os.path.dirname(os.path.abspath(__file__)), 'data/a.csv'))", "error"),
         ("p = f'{HERE}/data/a.csv'; os.path.exists(p)", "error"),

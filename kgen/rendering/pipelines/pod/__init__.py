@@ -10,10 +10,14 @@ import re
 from functools import cache
 
 _REMARK = re.compile(r'^ *(?:#.*|""".*""")?\n|  # .*', re.MULTILINE)
+# Of `run`: what only a step that takes files calls, and what only one with outputs does.
+READING = ("statements", "adopt", "Unpickler", "load")
+WRITING = ("dump", "plain", "save", "simplified")
 
 
 @cache
-def program(name: str) -> str:
-    """A program's text without blank lines, comments and one-line docstrings, indented by one space a level."""
+def program(name: str, without: tuple[str, ...] = ()) -> str:
+    """A program's text without these definitions, comments or blank lines, and indented by one space a level."""
     with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), encoding="utf-8") as file:
-        return _REMARK.sub("", file.read()).replace("    ", " ")
+        text = _REMARK.sub("", file.read()).replace("    ", " ")
+    return re.sub(rf"(?m)^(?:def|class) (?:{'|'.join(without)})\(.*\n(?: .*\n)+", "", text)

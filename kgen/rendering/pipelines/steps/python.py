@@ -22,7 +22,7 @@ from kgen.rendering.pipelines.packages.distributions import is_named
 from kgen.rendering.pipelines.packages.image import STOCK
 from kgen.rendering.pipelines.packages.interpreter import Interpreter
 from kgen.rendering.pipelines.packages.requirements import Reader
-from kgen.rendering.pipelines.pod import program
+from kgen.rendering.pipelines.pod import READING, WRITING, program
 from kgen.rendering.pipelines.python.bundle import Bundle
 from kgen.rendering.pipelines.python.cargo import ARGUMENT_BYTES, TOO_LARGE, Cargo
 from kgen.rendering.pipelines.python.paths import absent
@@ -130,7 +130,7 @@ class PythonStep(Kind):
         args = ["{{$}}", encode_json(compact(plan)), *(encode(text) for _, text in cargo.contents.values())]
         args += [f"{{{{$.inputs.artifacts['{name}'].path}}}}" for name in files]
         args += [f"{{{{$.outputs.artifacts['{name}'].path}}}}" for name in outputs]
-        command = ["python3", "-uc", program("run")]
+        command = ["python3", "-uc", program("run", (() if files else READING) + (() if outputs else WRITING))]
         if self.packages.requirements:
             install = compact(
                 {"pip": [*torch.first_pip_calls(self.packages), self.packages.pip_call()], "env": fragile}
