@@ -86,6 +86,7 @@ CASES = {
     "unused functions": "import click, torch, functools\n@torch.no_grad()\ndef LEFT(a: torch.Tensor = None): pass\n"
     "@click.command()\n@click.option('-a', type=click.Path())\ndef main(LEFT): pass\ndef f(): return 1",
     "an unused guarded import": "try:\n import LEFT\nexcept ImportError:\n LEFT = None\ndef f(): return 1",
+    "a built-in's name": "R = []\ndef len(a): R.append(a)\nA = len(1)\ndef f(): return R[0]",
     "class scope": "n = 1\nclass C:\n n = n\ndef f(): return C.n",
     "main": "A = 1\ndef f(): return A\nif __name__ == '__main__':\n A = LEFT()",
     "main with else": "if __name__ == '__main__':\n A = LEFT()\nelse:\n A = 1\ndef f(): return A",

@@ -1,5 +1,6 @@
 """The repository's modules and data in a step's pod."""
 
+import json
 import pickle
 import shutil
 import subprocess
@@ -189,6 +190,13 @@ def test_code_that_is_too_large_must_be_in_an_image_or_a_package(pipelines, writ
     [finding] = pipelines.findings(step(), source, image=OWN)
     assert (finding["severity"], finding["code"]) == ("warning", "pipeline/imports-local-file")
     assert pipelines.findings(step(more="packages: [big]"), source) == []
+
+
+def test_a_step_in_an_installed_package_does_not_hide_it(pipelines, write):
+    write({"big/__init__.py": "", "big/m.py": ONE, "big/s.py": f"from big.m import A\n{SHOW}"})
+    spec, _ = pipelines.render(step("big/s.py:f", "packages: [big]"))
+    plan = json.loads(spec["deploymentSpec"]["executors"]["exec-f"]["container"]["args"][1])
+    assert (plan["module"], plan["roots"], list(plan["tree"])) == ("s", ["big"], ["big/s.py"])
 
 
 def test_a_neighbours_syntax_error_is_shown_in_its_file(pipelines, write):

@@ -118,12 +118,15 @@ class Bundle:
         depth = max((len(name) - len(name.lstrip(".")) for name in written), default=0)
         beside = (name for name in _imported(file) - STANDARD if any(self.repository.modules(folder, [name])))
         names = [] if filename == INIT else [filename.removesuffix(".py")]
-        if depth or not names or not any(beside):  # one that imports its neighbours by bare names is run as a script
+        # One that imports its neighbours by bare names is run as a script.
+        if (is_relative := depth > 0) or not names or not any(beside):
             for parent in list(self.repository.above(folder))[1:]:
                 if depth <= 0 and INIT not in self.repository.names(folder):
                     break
                 names.insert(0, os.path.basename(folder))
                 folder, depth = parent, depth - 1
+        if len(names) > 1 and not is_relative and self._is_installed(names[0]):
+            return os.path.dirname(path), names[-1:]  # a part of its package would hide the installed one
         return folder, names or ["__init__"]
 
     def _want(self, part: Part, name: str) -> None:
@@ -215,7 +218,7 @@ class Bundle:
             return None
         if not imported.library:
             return str(Path(part.path).parents[part.name.count(".") + part.path.endswith(INIT)])
-        if words[0] in _BUILT_IN or (self._is_installed(words[0])):
+        if words[0] in _BUILT_IN or (self._is_installed(words[0]) and words[0] != root(self.main.name)):
             return None
         for folder in [self._home_folder] if words[0] in STANDARD else self._roots:
             # A library goes before a folder without __init__.py, so that counts only for a module that it has.

@@ -40,7 +40,7 @@ class Effects:
     def __init__(self, origin: Callable[[str], str], rebound: set[str]) -> None:
         self._origin = origin
         self._rebound = rebound  # by functions, so that nothing is known of their values
-        self._bound = set(GIVEN)
+        self._bound: set[str] = set()
         self._plain = {"__file__", "__name__"}  # names of numbers, texts, paths and collections of those
         self._types: dict[str, set[str]] = {}  # classes without effect, to the libraries that they extend
 
@@ -117,7 +117,7 @@ class Effects:
         """Whether evaluating it changes nothing."""
         match node:
             case ast.Name():
-                return node.id in self._bound
+                return node.id in self._bound or node.id in GIVEN
             case ast.Attribute() if isinstance(node.value, ast.Name | ast.Attribute):
                 name = root(dotted(node))
                 return name in self._plain or self._is_type(name)
@@ -156,7 +156,7 @@ class Effects:
     def _full(self, node: ast.Call | ast.Subscript) -> str:
         """The name of what it calls or indexes, as its library spells it."""
         name = _written(node.func if isinstance(node, ast.Call) else node.value)
-        return self._origin(name) or name
+        return self._origin(name) or ("" if root(name) in self._bound else name)
 
 
 def _written(node: ast.expr) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from kgen.findings import Location
 from kgen.rendering.pipelines.python.bundle import Bundle, Part
 from kgen.rendering.pipelines.python.locations import BUILDERS, UNKNOWN, Given, Locations, callee
+from kgen.rendering.pipelines.python.module import Statement
 from kgen.rendering.pipelines.python.scopes import Function, bound_by, defaults, dotted, root
 
 _READS = re.compile(
@@ -48,12 +49,11 @@ def absent(
         for statement in part.statements:
             own = defaults(function.args) | given if statement.node is function else None
             locations = Locations(bundle, part, statement, own)
-            modules = {*part.module.origins, *(bound_by(n) for n in statement.nodes if isinstance(n, ast.alias))}
             for call in (node for node in statement.nodes if isinstance(node, ast.Call)):
                 if _writes(call):
                     written += [os.path.normpath(locations.of(each)) for each in _operands(call)]
                 elif _READS.fullmatch(callee(call)) or (has_anchor and _may_take_a_path(call)):
-                    uses += _uses(call, part, locations, modules)
+                    uses += _uses(call, part, statement, locations)
     for path, part, call, is_read in uses:
         if path in (".", "..") or any(_is_within(path, each) or _is_within(each, path) for each in written):
             continue
@@ -78,7 +78,7 @@ def _writes(call: ast.Call) -> bool:
     return any(isinstance(mode, str) and _WRITING_MODE.fullmatch(mode) for mode in modes)
 
 
-def _uses(call: ast.Call, part: Part, locations: Locations, modules: set[str]) -> Iterator[_Use]:
+def _uses(call: ast.Call, part: Part, statement: Statement, locations: Locations) -> Iterator[_Use]:
     """A path from __file__ counts wherever it goes. Other text counts only as the first thing that is read."""
     name, operands = callee(call), _operands(call)
     is_reader = bool(_READS.fullmatch(name))
@@ -86,6 +86,7 @@ def _uses(call: ast.Call, part: Part, locations: Locations, modules: set[str]) -
     is_method = isinstance(call.func, ast.Attribute)
     is_of_object = False  # an archive or a bucket has paths of its own
     if is_method and paths[0] == UNKNOWN:
+        modules = {*part.module.origins, *(bound_by(each) for each in statement.nodes if isinstance(each, ast.alias))}
         paths, is_of_object = paths[1:], root(dotted(call)) not in modules
     elif is_method and name in ("glob", "rglob") and call.args:
         paths = [os.path.join(paths[0], "**" if name == "rglob" else "", paths[1])]

@@ -2,4 +2,4 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- pipelineversion_research_digits-4a2def2d385831a2.yaml
+- pipelineversion_research_digits-466dc3c4337aa430.yaml

@@ -2,4 +2,4 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- pipelineversion_research_digits-d7853d40e3bd993e.yaml
+- pipelineversion_research_digits-9ac80acb72a7ae1f.yaml

@@ -123,22 +123,6 @@ deploymentSpec:
           ROOTS: list[str] = []
           MODULES: dict[str, str] = {}
           home = ""
-          def statements(source: str) -> list[str]:
-           lines, ends = source.split("\n"), [0] + [node.end_lineno for node in ast.parse(source).body]
-           return ["\n".join(lines[start:end]).strip() for start, end in zip(ends, ends[1:])]
-          def adopt(note: dict[str, Any]) -> None:
-           MODULES.update((module, path) for module, path, _ in note["names"])
-           if all(path in TREE and name in compile(TREE[path][1], "", "exec").co_names for _, path, name in note["names"]):
-            return
-           ROOTS.extend(note["roots"])
-           for path, (form, text) in note["tree"].items():
-            if TREE.setdefault(path, [form, text])[0] == form == "code":
-             merged, at = statements(TREE[path][1]), 0
-             for statement in statements(text):
-              if statement not in merged[at:]:
-               merged.insert(at, statement)
-              at = merged.index(statement, at) + 1
-             TREE[path][1] = "\n".join(merged)
           def placed(path: str) -> str:
            return os.path.normpath(os.path.join(home, path))
           def unpack(plan: dict[str, Any]) -> None:
@@ -157,19 +141,6 @@ deploymentSpec:
             sys.modules.pop(name, None)
            if cwd:
             os.chdir(placed(cwd))
-          class Unpickler(pickle.Unpickler):
-           def find_class(self, module: str, name: str) -> Any:
-            if module in MODULES:
-             path = placed(MODULES[module])
-             found = [key for key, each in list(sys.modules.items()) if source_of(each) == path]
-             spec: Any = importlib.util.spec_from_file_location(re.sub(r"\W", "_", path), path)
-             if found:
-              module = found[0]
-             elif module in sys.modules or getattr(importlib.util.find_spec(module), "origin", "") != path:
-              module = spec.name
-              sys.modules[module] = importlib.util.module_from_spec(spec)
-              spec.loader.exec_module(sys.modules[module])
-            return super().find_class(module, name)
           def source_of(module: Any) -> Any:
            return inspect.getattr_static(module, "__file__", "")
           def dump(value: Any, file: Any, base: Any) -> dict[str, Any]:
@@ -220,22 +191,6 @@ deploymentSpec:
              file.seek(0)
              file.truncate()
              return dump(value, file, importlib.import_module("cloudpickle").CloudPickler)
-          def load(path: Path, form: str) -> Any:
-           form, _, name = form.partition(":")
-           if form == "folder":
-            path.mkdir(parents=True, exist_ok=True)
-           if name:
-            link = Path(tempfile.mkdtemp(dir=folder), unquote(name))
-            link.symlink_to(path)
-            return link
-           if form == "npy":
-            return importlib.import_module("numpy").load(path)
-           if form == "pickle":
-            with path.open("rb") as file:
-             return Unpickler(file).load()
-           if form == "str":
-            return path.read_bytes().decode("utf-8", "surrogatepass")
-           return path.read_bytes() if form == "bytes" else json.loads(path.read_bytes()) if form == "json" else path
           def cast(value: Any, like: Any) -> Any:
            if isinstance(value, dict):
             like = like if isinstance(like, dict) else {}
