@@ -21,7 +21,9 @@ with atheris.instrument_imports(include=["kgen"]):
     from kgen.output.emit import emit
     from kgen.quantity import Quantity
     from kgen.rendering.pipelines.packages.requirements import Reader
+    from kgen.rendering.pipelines.python.bundle import Bundle
     from kgen.rendering.pipelines.python.functions import PythonFile
+    from kgen.rendering.pipelines.python.repository import Repository
     from kgen.source.parser import parse
     from kgen.source.scalars import as_kubectl, keep_text
 
@@ -68,7 +70,10 @@ def source(text):
     except Invalid:
         return
     for name in file.definitions:
-        extracted = ast.parse(file.function(name).source)
+        file.function(name)
+        top = "/nowhere"
+        part = Bundle(Repository(top, lambda *_: file), f"{top}/steps.py", name, (), lambda _: False).main
+        extracted = ast.parse(part.module.source(part.taken, part.run))
         assert name in {getattr(node, "name", None) for node in ast.walk(extracted)}
 
 
