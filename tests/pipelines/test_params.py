@@ -45,6 +45,8 @@ def compile_fit(project):
     [
         ("null", None),
         ("{depth: null, n: [3, ~]}", {"depth": None, "n": [3, None]}),
+        ("{0: cat}", {0: "cat"}),
+        ("[{-1: 1.0, '2': {3: a}, 007: b, 1.5: c}]", [{-1: 1.0, "2": {3: "a"}, "007": "b", "1.5": "c"}]),
     ],
 )
 def test_nulls_and_whole_number_keys_reach_a_function(pipelines, tmp_path, form, written, value):

@@ -12,6 +12,7 @@ from kgen.rendering.context import Context
 from kgen.rendering.pipelines import ir, kubernetes, params, versions
 from kgen.rendering.pipelines.files import Files
 from kgen.rendering.pipelines.graph import Constant, Graph, Node, in_order
+from kgen.rendering.pipelines.python.lost import lost_results
 from kgen.rendering.pipelines.step_pod import step_pod
 from kgen.rendering.pipelines.steps import Kind, bad_names
 from kgen.rendering.pipelines.steps.container import ContainerStep
@@ -57,6 +58,7 @@ class PipelineRenderer:
         ctx.problems += [*problems, *graph.problems, *wiring.problems, *params.lost_digits(ctx.source.data, self.at)]
         if len(self.kinds) == len(pipeline.steps):
             ctx.problems += params.unused(pipeline, graph, self.at)
+        ctx.problems += lost_results(graph, self.kinds)
         ctx.problems += [problem for kind in self.kinds.values() for problem in kind.problems]
 
     def _check_entry(self) -> None:
@@ -148,6 +150,7 @@ class PipelineRenderer:
             kind.read_packages(
                 image, self._architectures(step, placement), kubernetes.scratch_size(step), has_gpu=has_gpu
             )
+            kind.check_image(image, ctx.images)
             if ctx.config.pin.packages:
                 from kgen.rendering.pipelines.packages.locked import pinned
 
