@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from kgen import findings
 from kgen.build import Build, build_all
-from kgen.findings import KgenError as KgenError
+from kgen.core import findings
+from kgen.core.findings import KgenError as KgenError
 from kgen.model.validate import validate
 from kgen.report.changes_json import change_record
 from kgen.report.json import finding_record
@@ -135,7 +135,7 @@ def render(environment: Named) -> Rendering:
 
 def diff(environment: Named, base: str | None = None, live: bool = False, server: bool = False) -> list[Change]:
     """What a sync would change, the worst first. The arguments are those of `kgen diff`."""
-    from kgen.diffing import run
+    from kgen.engine.diff import run
 
     with _public_errors():
         found = run.diff(_valid_build(environment), base=base, live=live, server=server)

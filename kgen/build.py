@@ -10,18 +10,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.checking.ignore import silence
-from kgen.checking.run import run_rules
-from kgen.checking.schemas.folder import nearest_folder
-from kgen.checking.schemas.run import check_schemas, without_repeats
-from kgen.core.scene import Scene
-from kgen.findings import At, Finding, Invalid, Location, Problem, error, has_errors, locate, resolve
-from kgen.model.damage import Damage
+from kgen.core.findings import At, Finding, Invalid, Location, Problem, error, has_errors, locate, resolve
+from kgen.core.objects import Identity, Json, Object, mapping, text
+from kgen.core.state import DesiredState
+from kgen.engine.check.ignore import silence
+from kgen.engine.check.run import run_rules
+from kgen.engine.render.context import Context
+from kgen.engine.render.environment import render_environment
+from kgen.engine.schemas.folder import nearest_folder
+from kgen.engine.schemas.run import check_schemas, without_repeats
+from kgen.model.invalid_parts import InvalidParts
 from kgen.model.validate import defaults, validate
-from kgen.objects import Identity, Json, Object, mapping, text
 from kgen.output.layout import lay_out
-from kgen.rendering.context import Context
-from kgen.rendering.environment import render_environment
 from kgen.source.discovery import Environment, environments_in
 from kgen.source.ignored import check_ignored
 from kgen.source.layers import Source
@@ -38,7 +38,7 @@ class Validation(NamedTuple):
     def problems(self, objects: list[Object], folder: Path | None) -> list[Problem]:
         problems = check_schemas(objects, folder)
         if self.kubeconform:
-            from kgen.checking.kubeconform import run_kubeconform
+            from kgen.engine.schemas.kubeconform import run_kubeconform
 
             problems += run_kubeconform(objects, folder)
         return problems
@@ -61,7 +61,7 @@ class Build:
         """With `locked=False`, as if there were no kgen.lock."""
         self.environment = environment
         self.source: Source | None = None  # None when the files could not be read
-        self.scene: Scene | None = None
+        self.state: DesiredState | None = None
         self.problems: list[Problem] = []
         self._rendered: Context | None = None
         self._validation = validation
@@ -75,19 +75,19 @@ class Build:
             return
         config, mistakes, removed = validate(source.data)
         self._rendered = ctx = render_environment(source, config, locked=locked)
-        self.scene = Scene(ctx.objects, config, ctx)
-        damage = Damage(removed)
-        self.problems = [*source.problems, *mistakes, *damage.of_rendering(ctx.problems)]
-        if check and damage.allows_rules:
+        self.state = DesiredState(ctx.objects, config, ctx)
+        invalid_parts = InvalidParts(removed)
+        self.problems = [*source.problems, *mistakes, *invalid_parts.of_rendering(ctx.problems)]
+        if check and invalid_parts.allows_rules:
             self._schemas = validation.schemas or nearest_folder(environment.folder)
-            found = run_rules(self.scene) + validation.problems([*self.objects, *ctx.controllers], self._schemas)
+            found = run_rules(self.state) + validation.problems([*self.objects, *ctx.controllers], self._schemas)
             self._silenceable, self._fully_checked = set(map(id, found)), not removed
-            self.problems += damage.of_rules(found)
+            self.problems += invalid_parts.of_rules(found)
 
     @property
     def objects(self) -> list[Object]:
         """What is synced: the objects of cluster/."""
-        return [obj for obj in self.scene.objects if not obj.external] if self.scene else []
+        return [obj for obj in self.state.objects if not obj.external] if self.state else []
 
     @property
     def flags(self) -> list[Object]:
@@ -102,7 +102,7 @@ class Build:
     @cached_property
     def findings(self) -> list[Finding]:
         problems = self.problems
-        if self.source and self.scene and (entries := self.scene.config.ignore):
+        if self.source and self.state and (entries := self.state.config.ignore):
             problems = silence(problems, entries, self.source, is_fatal=self._is_fatal, was_checked=self._was_checked)
         return resolve(without_repeats(problems, self.source), self.source)
 
@@ -156,14 +156,14 @@ def check_manifests(
 ) -> list[Finding]:
     """Check plain manifests together, with the defaults of a kgen.yaml that has at most `cluster`."""
     config = defaults(cluster)
-    scene = Scene(objects, config)
+    state = DesiredState(objects, config)
     nearest_to = cache(nearest_folder)
     by_schemas: dict[Path | None, list[Object]] = {}
     for obj in objects:
         home = Path(getattr(obj.source, "name", "")).parent
         by_schemas.setdefault(validation.schemas or nearest_to(home) or nearest_to(Path()), []).append(obj)
     found = [problem for folder, members in by_schemas.items() for problem in validation.problems(members, folder)]
-    return resolve(without_repeats([*problems, *run_rules(scene), *found], None), None)
+    return resolve(without_repeats([*problems, *run_rules(state), *found], None), None)
 
 
 def findings_of(builds: Sequence[Build]) -> list[Finding]:

@@ -6,8 +6,8 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
-from kgen import names
-from kgen.findings import KgenError
+from kgen.core import names
+from kgen.core.findings import KgenError
 from kgen.model.schema import FILE_NAME, schema_text
 from kgen.output.atomic import write_atomically
 from kgen.source.files import display

@@ -14,18 +14,18 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["kgen"]):
-    from kgen import references
-    from kgen.findings import Invalid, Location
+    from kgen.core import references
+    from kgen.core.findings import Invalid, Location
+    from kgen.core.quantity import Quantity
     from kgen.model.taints import parse_taint
     from kgen.model.types import parse_duration
     from kgen.output.emit import emit
-    from kgen.quantity import Quantity
-    from kgen.rendering.pipelines.packages.requirements import Reader
-    from kgen.rendering.pipelines.python.bundle import Bundle
-    from kgen.rendering.pipelines.python.functions import PythonFile
-    from kgen.rendering.pipelines.python.repository import Repository
     from kgen.source.parser import parse
     from kgen.source.scalars import as_kubectl, keep_text
+    from kgen.systems.kfp.render.packages.requirements import Reader
+    from kgen.systems.kfp.render.python.bundle import Bundle
+    from kgen.systems.kfp.render.python.functions import PythonFile
+    from kgen.systems.kfp.render.python.repository import Repository
 
 
 def quantity(text):

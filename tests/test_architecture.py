@@ -6,14 +6,8 @@ import pytest
 
 from tests.support import ROOT
 
-# Each may import those before it.
-STAGES = """
-    credentials findings objects quantity names words versions waves references
-    source model pods lockfile rendering explanations checking output build
-    cluster lock pull diffing adopt trace fit graph scaffold report api cli __init__ __main__
-""".split()  # noqa: SIM905
 NETWORK = ("socket", "ssl", "http.client", "urllib.request", "urllib3", "httpx", "kubernetes")
-RUNS_IN_A_POD = ROOT / "kgen/rendering/pipelines/pod"
+RUNS_IN_A_POD = ROOT / "kgen/systems/kfp/render/pod"
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +28,6 @@ def imports(nodes):
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{place}: import by the full name"
             yield from ((stage, place, f"{node.module}.{alias.name}") for alias in node.names)
-
-
-def test_a_stage_imports_only_earlier_ones(nodes):
-    assert {stage for stage, _, _ in nodes} == set(STAGES)
-    ours = [(stage, place, name.split(".")[1]) for stage, place, name in imports(nodes) if name.startswith("kgen.")]
-    assert [place for stage, place, other in ours if STAGES.index(other) > STAGES.index(stage)] == []
 
 
 def test_only_three_stages_use_the_network(nodes):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgen import references
+from kgen.core import references
 from kgen.source.scalars import as_kubectl
 from tests.support.building import errors
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen.quantity import Quantity
+from kgen.core.quantity import Quantity
 
 SPELLINGS = {
     "0.5": "500m",

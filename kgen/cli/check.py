@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from kgen.cli.console import Schemas, wants_colour, write
-from kgen.findings import Finding
+from kgen.core.findings import Finding
 from kgen.report.text import findings_as_text, tally
 from kgen.source import limits
 
@@ -42,11 +42,11 @@ def check(
     Example: kgen check env/prod --format json
     """
     from kgen.build import Validation, build_all, check_manifests, findings_of
-    from kgen.checking.schemas.folder import named_folder
+    from kgen.engine.schemas.folder import named_folder
     from kgen.source.targets import find_targets, read_plain
 
     if kubeconform:
-        from kgen.checking.kubeconform import find_kubeconform
+        from kgen.engine.schemas.kubeconform import find_kubeconform
 
         find_kubeconform()
     validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])

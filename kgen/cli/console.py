@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from kgen.findings import Finding, Invalid, KgenError, resolve
+from kgen.core.findings import Finding, Invalid, KgenError, resolve
 from kgen.report.terminal import paint, printable
 from kgen.report.text import findings_as_text, tally
 from kgen.source.discovery import all_environments

@@ -18,7 +18,7 @@ from kgen.report.terminal import printable
 from kgen.source.discovery import find
 
 if TYPE_CHECKING:
-    from kgen.diffing.changes import Diff
+    from kgen.engine.diff.changes import Diff
 
 _CLEAR = "\r\x1b[K"
 
@@ -49,8 +49,8 @@ def diff(
     Example: kgen diff env/prod --base origin/main --format markdown
     """
     from kgen.build import build_all, findings_of
-    from kgen.diffing import run
-    from kgen.diffing.removed import find_with_removed, former_folders
+    from kgen.engine.diff import run
+    from kgen.engine.diff.removed import find_with_removed, former_folders
 
     found, removed = (find(environments or []), []) if base is None else find_with_removed(environments or [], base)
     builds = build_all(found)

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from kgen.cli.console import Environments, wants_colour, write
-from kgen.findings import Invalid, KgenError
+from kgen.core.findings import Invalid, KgenError
+from kgen.core.words import nearest
 from kgen.source.discovery import Environment, all_environments, find
-from kgen.words import nearest
 
 
 def explain(
@@ -37,8 +37,8 @@ def explain(
 
 def _explain_path(topic: str, environments: list[str] | None, colour: bool) -> str:
     from kgen.build import Build
+    from kgen.engine.explain import trace
     from kgen.report.answer import answer_as_text
-    from kgen.trace import trace
 
     texts = []
     found: list[Environment | None] = [*(find(environments) if environments else all_environments())]

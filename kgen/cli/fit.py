@@ -25,7 +25,7 @@ def fit(
     Example: kgen fit env/prod
     """
     from kgen.build import build_all, findings_of
-    from kgen.fit.survey import survey
+    from kgen.engine.fit import survey
     from kgen.report.fit_json import surveys_as_json
     from kgen.report.fit_text import ASCII, surveys_as_text
     from kgen.source.discovery import find
@@ -33,7 +33,7 @@ def fit(
     builds = build_all(find(environments or []))
     errors = [finding for finding in findings_of(builds) if finding.severity == "error"]
     show_findings(errors)
-    surveys = [survey(build.environment.name, build.scene) for build in builds if build.scene]
+    surveys = [survey(build.environment.name, build.state) for build in builds if build.state]
     if format is Format.json:
         write(surveys_as_json(surveys))
     elif surveys:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kgen.cli.console import Environments, show_findings, write
-from kgen.findings import KgenError
+from kgen.core.findings import KgenError
 from kgen.source.discovery import find
 
 
@@ -28,11 +28,11 @@ def graph(
     Example: kgen graph env/prod --pipeline digits --format mermaid
     """
     from kgen.build import Build
-    from kgen.graph.overview import overview_graph
-    from kgen.graph.steps import pipeline_graph
+    from kgen.engine.graph.overview import overview_graph
     from kgen.report.dot import as_dot
     from kgen.report.graph_text import as_lanes, as_trees
     from kgen.report.mermaid import as_mermaid
+    from kgen.systems.kfp.drawing import pipeline_graph
 
     found = find(environments or [])
     if len(found) > 1 and format is Format.mermaid:
@@ -40,7 +40,7 @@ def graph(
     draw = {Format.text: as_lanes if pipeline else as_trees, Format.mermaid: as_mermaid, Format.dot: as_dot}[format]
     drawings = []
     for build in map(Build, found):
-        if not build.ok or not build.scene or not (ctx := build.scene.rendered):
+        if not build.ok or not build.state or not (ctx := build.state.rendered):
             show_findings(build.findings)
             raise typer.Exit(1)
         drawings.append(draw(pipeline_graph(ctx, pipeline) if pipeline else overview_graph(ctx)))

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kgen.cli.console import say, show_findings
-from kgen.findings import KgenError, has_errors
+from kgen.core.findings import KgenError, has_errors
+from kgen.core.words import counted, listing
 from kgen.source import limits
 from kgen.source.files import display
-from kgen.words import counted, listing
 
 if TYPE_CHECKING:
-    from kgen.adopt.inputs import Input
-    from kgen.adopt.run import Imported
+    from kgen.engine.importing.inputs import Input
+    from kgen.engine.importing.run import Imported
 
 _NOUNS = {
     "namespaces": "namespace",
@@ -46,23 +46,25 @@ def import_(
 
     Example: helm template ./chart | kgen import - -o environments/prod
     """
-    from kgen.adopt.run import adopt
     from kgen.build import paused_collector
+    from kgen.engine.importing.run import import_environment
 
     if paths and cluster:
         raise KgenError("import reads paths or a cluster, not both", "leave out one of them")
     if context and not cluster:
         raise KgenError("--context is for a live cluster", "add --cluster")
     with paused_collector():
-        result = adopt(_read_cluster(context) if cluster else _read_paths(paths or [], output), output, force=force)
+        result = import_environment(
+            _read_cluster(context) if cluster else _read_paths(paths or [], output), output, force=force
+        )
     show_findings(result.findings)
     _summarise(result)
     raise typer.Exit(int(has_errors(result.findings)))
 
 
 def _read_cluster(context: str | None) -> Input:
-    from kgen.adopt.live import read_cluster
     from kgen.cluster import connect
+    from kgen.engine.importing.live import read_cluster
 
     with connect(context) as cluster:
         found = read_cluster(cluster)
@@ -72,7 +74,7 @@ def _read_cluster(context: str | None) -> Input:
 
 
 def _read_paths(paths: list[str], output: Path) -> Input:
-    from kgen.adopt.inputs import read_paths
+    from kgen.engine.importing.inputs import read_paths
 
     if not paths and sys.stdin.isatty():
         raise KgenError("there is nothing to read", "name files or folders, pipe manifests in, or pass --cluster")

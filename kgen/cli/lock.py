@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kgen.cli.console import Environments, complain, say, show_findings
-from kgen.findings import Invalid
+from kgen.core.findings import Invalid
+from kgen.core.words import counted
 from kgen.source.discovery import find
 from kgen.source.files import display
-from kgen.words import counted
 
 if TYPE_CHECKING:
     from kgen.build import Build
-    from kgen.checking.locked.needs import Needs
+    from kgen.engine.check.locked.needs import Needs
     from kgen.lock.refresh import Asker, Progress
     from kgen.lockfile.entries import Lock
 
@@ -62,13 +62,13 @@ def lock(
 def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock | None]:
     """An upgrade may replace a lock that is damaged, which is None here, but never a later kgen's."""
     from kgen import lockfile
-    from kgen.checking.locked.needs import Needs
-    from kgen.checking.rules.build import references_are_valid
-    from kgen.findings import resolve
+    from kgen.core.findings import resolve
+    from kgen.engine.check.locked.needs import Needs
+    from kgen.engine.check.rules.build import references_are_valid
     from kgen.lockfile.entries import Lock
 
-    assert build.scene and build.source
-    if invalid_references := list(references_are_valid(build.scene)):
+    assert build.state and build.source
+    if invalid_references := list(references_are_valid(build.state)):
         show_findings(resolve(invalid_references, build.source))
         raise typer.Exit(1)
     try:
@@ -77,7 +77,7 @@ def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock | None]:
         if not upgrade or invalid.problems[0].code != "lock/unreadable":
             raise
         old = None
-    return Needs(build.scene), old
+    return Needs(build.state), old
 
 
 def _report_staleness(build: Build, needs: Needs, old: Lock | None) -> int:

@@ -15,7 +15,7 @@ from kgen.source.discovery import find
 
 if TYPE_CHECKING:
     from kgen.build import Build
-    from kgen.objects import Json
+    from kgen.core.objects import Json
 
 
 class Runner(StrEnum):
@@ -43,7 +43,7 @@ def matrix(
         write((Path(__file__).parents[1] / "templates" / "images-workflow.yaml").read_text(encoding="utf-8"))
         return
     from kgen.build import Build, findings_of
-    from kgen.findings import has_errors
+    from kgen.core.findings import has_errors
 
     # What the registry lacks is what CI is about to build, so the lock has no say in the rows.
     builds = [Build(environment, locked=status) for environment in find(environments or [])]
@@ -58,11 +58,11 @@ def matrix(
 
 def _rows(builds: list[Build], runner: Runner) -> list[Json]:
     """Environments that share an image share its rows."""
-    from kgen.checking.porting import build_rows
+    from kgen.engine.check.porting import build_rows
 
     rows: dict[str, tuple[Json, str]] = {}
     for build in builds:
-        for row in build_rows(build.scene, runner.value) if build.scene else ():
+        for row in build_rows(build.state, runner.value) if build.state else ():
             first, owner = rows.setdefault(row["archRef"], (row, build.environment.name))
             if differing := [key for key in ("context", "dockerfile", "verify") if first[key] != row[key]]:
                 message = f"{owner} and {build.environment.name} build {row['ref']} with another {differing[0]} each"
@@ -72,12 +72,12 @@ def _rows(builds: list[Build], runner: Runner) -> list[Json]:
 
 
 def _print_status(builds: list[Build]) -> None:
-    from kgen.checking.porting import statuses
+    from kgen.engine.check.porting import statuses
     from kgen.report.porting import LEGEND, porting_table
 
     for build in builds:
-        if build.scene:
-            found = statuses(build.scene)
+        if build.state:
+            found = statuses(build.state)
             say(f"{build.environment.name}:{'' if found else ' no images'}")
             write(f"{porting_table(found, colour=wants_colour(sys.stdout)) if found else ''}\n")
     write(LEGEND)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kgen.cli.console import Environments, Schemas, complain, say, show_findings
+from kgen.core.words import counted
 from kgen.source.discovery import find
 from kgen.source.files import display
-from kgen.words import counted
 
 if TYPE_CHECKING:
     from kgen.build import Build
@@ -36,7 +36,7 @@ def render(
     Example: kgen render env/prod
     """
     from kgen.build import Validation, build_all, findings_of
-    from kgen.checking.schemas.folder import named_folder
+    from kgen.engine.schemas.folder import named_folder
     from kgen.output.plan import plan
     from kgen.output.writer import locked, write
 

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from kgen.cli.console import reporting_failures, say
-from kgen.findings import KgenError
-from kgen.objects import Json
+from kgen.core.findings import KgenError
+from kgen.core.objects import Json
+from kgen.core.words import counted, listing
 from kgen.source.discovery import all_environments, find
 from kgen.source.files import display
-from kgen.words import counted, listing
 
 schemas = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from kgen.cluster.credentials import Login, log_in
 from kgen.cluster.transport import CONNECTIONS, Refused, Transport
-from kgen.findings import KgenError
-from kgen.objects import Json, entries, sequence, text
+from kgen.core.findings import KgenError
+from kgen.core.objects import Json, entries, sequence, text
 
 T = TypeVar("T")
 R = TypeVar("R")

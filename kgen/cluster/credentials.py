@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from kgen.core.findings import KgenError
+from kgen.core.objects import text
+from kgen.core.words import listing
 from kgen.credentials.masking import masked
 from kgen.credentials.values import credentials_in
-from kgen.findings import KgenError
-from kgen.objects import text
-from kgen.words import listing
 
 IN_CLUSTER = "in-cluster"
 _TRY_KUBECTL = "check that `kubectl get namespaces` works with the same kubeconfig"

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from kgen.core.findings import KgenError
+from kgen.core.objects import Json, text
 from kgen.credentials.masking import masked
-from kgen.findings import KgenError
-from kgen.objects import Json, text
 
 CONNECTIONS = 8
 _ATTEMPTS = 4

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kgen.objects import Json, Object
+from kgen.core.objects import Json, Object
 
 if TYPE_CHECKING:
-    from kgen.core.scene import Scene
+    from kgen.core.state import DesiredState
     from kgen.core.workloads import Workload
 
 ANY = "*"  # for a kind, in the row that holds for the rest of its group
@@ -42,7 +42,7 @@ class Frozen(NamedTuple):
 
 
 class Kind(NamedTuple):
-    workloads: Callable[[Object, Scene], Iterable[Workload]] | None = None  # what it runs
+    workloads: Callable[[Object, DesiredState], Iterable[Workload]] | None = None  # what it runs
     # A released kind's wave never changes, as Flux deletes an object that leaves a folder.
     wave: Wave = Wave.MANIFESTS
     is_setting: bool = False  # pods may need it, and its health waits for none of them

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgen.core.kinds import ANY, Kind
-from kgen.versions import Version
+from kgen.core.versions import Version
 
 if TYPE_CHECKING:
     from kgen.model.config import Config
@@ -36,6 +36,9 @@ class System(NamedTuple):
     releases: Callable[[Config], Iterable[Release]] = lambda config: ()  # those that an environment runs
     # The oldest and the newest that kgen knows, where `cluster` has its version. Later ones get the newest's rules.
     versions: tuple[Version, Version] | None = None
+    always_checks: bool = (
+        False  # its rules also judge other systems' objects, so they are loaded without any of its own
+    )
 
 
 @cache

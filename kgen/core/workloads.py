@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from kgen import names
-from kgen.findings import KeyPath, Place, Problem
-from kgen.objects import Json, Object, dig, entries, mapping, text
-from kgen.quantity import ZERO, Quantity
+from kgen.core import names
+from kgen.core.findings import KeyPath, Place, Problem
+from kgen.core.objects import Json, Object, dig, entries, mapping, text
+from kgen.core.quantity import ZERO, Quantity
 
 Amounts = dict[str, Quantity]
 

@@ -1,4 +1,4 @@
-"""What each finding's code means: one Markdown file an area, with one `## code` section a code.
+"""What each finding's code means: the Markdown files here, and each system's explanations.md, a `## code` section each.
 
 A section gives the cause, an example and the fix. The example is one titled block a file, and `kgen check` on those
 files gives the code. Where another command is needed, a `console` block names it.
@@ -38,7 +38,8 @@ def explanations() -> dict[str, Explanation]:
 
 
 def sections() -> Iterator[Explanation]:
-    for file in sorted(Path(__file__).parent.glob("*.md")):
+    here = Path(__file__).parent
+    for file in sorted([*here.glob("*.md"), *here.parent.glob("systems/*/explanations.md")]):
         yield from parse(file.read_text(encoding="utf-8"))
 
 

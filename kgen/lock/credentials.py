@@ -10,9 +10,9 @@ from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kgen.core.objects import mapping, text
+from kgen.core.references import DOCKER_HUB
 from kgen.lock import Failure
-from kgen.objects import mapping, text
-from kgen.references import DOCKER_HUB
 
 _HUB_KEY = "https://index.docker.io/v1/"
 _HUB_HOSTS = ("index.docker.io", "registry-1.docker.io")

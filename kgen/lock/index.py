@@ -14,12 +14,12 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from kgen.core.objects import dig, entries, text
 from kgen.lock import Failure
 from kgen.lock.credentials import Login
 from kgen.lock.http import Answer, Http, address, host_of, same_origin
 from kgen.lock.once import Once
 from kgen.lock.sources import Sources
-from kgen.objects import dig, entries, text
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 _PAGE_BYTES = 128 << 20

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
-from kgen.checking.locked.needs import Needs
-from kgen.findings import KgenError, Place
+from kgen.core.findings import KgenError, Place
+from kgen.core.references import Reference
+from kgen.core.words import listing
+from kgen.engine.check.locked.needs import Needs
 from kgen.lock import Failure, NoSuchImage
 from kgen.lock.http import Http
 from kgen.lock.index import Indexes
@@ -18,8 +20,6 @@ from kgen.lock.once import Once
 from kgen.lock.registry import Registries
 from kgen.lock.resolve import resolve
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
-from kgen.references import Reference
-from kgen.words import listing
 
 K = TypeVar("K")
 V = TypeVar("V")

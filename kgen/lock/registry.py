@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from kgen.core.objects import Json, entries, mapping, sequence, text
+from kgen.core.references import DIGEST, Reference
 from kgen.lock import Failure, NoSuchImage
 from kgen.lock.credentials import login_for
 from kgen.lock.http import Http
 from kgen.lock.once import Once
 from kgen.lock.repository import Repository
 from kgen.lockfile.entries import LockedImage
-from kgen.objects import Json, entries, mapping, sequence, text
-from kgen.references import DIGEST, Reference
 
 _ACCEPT = (
     "application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.list.v2+json, "

@@ -9,11 +9,11 @@ from urllib.request import parse_http_list
 
 import httpx
 
+from kgen.core.objects import text
+from kgen.core.references import DOCKER_HUB, Reference
 from kgen.lock import Failure
 from kgen.lock.credentials import Login
 from kgen.lock.http import Answer, Http, address, host_of, is_loopback, same_origin
-from kgen.objects import text
-from kgen.references import DOCKER_HUB, Reference
 
 
 class Repository:

@@ -23,7 +23,7 @@ from kgen.lock.target import Target
 from kgen.lock.uv import Uv
 from kgen.lock.uv_messages import Chosen, NoSolution
 from kgen.lockfile.entries import Package, Request, Resolution, Unavailable
-from kgen.rendering.pipelines.packages.torch import CPU_INDEX
+from kgen.systems.kfp.render.packages.torch import CPU_INDEX
 
 T = TypeVar("T")
 _ROUNDS = 100

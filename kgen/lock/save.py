@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from kgen.findings import Invalid, KgenError
+from kgen.core.findings import Invalid, KgenError
 from kgen.lockfile.entries import Lock
 from kgen.lockfile.text import spell
 from kgen.output.atomic import write_atomically

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from kgen.credentials.values import credentials_in
 from kgen.lock import Failure
 from kgen.lockfile.entries import Request
-from kgen.rendering.pipelines.packages.torch import CPU_INDEX
+from kgen.systems.kfp.render.packages.torch import CPU_INDEX
 
 PYPI = "https://pypi.org/simple"
 _STAND_INS = {PYPI: "KGEN_INDEX_URL", CPU_INDEX: "KGEN_TORCH_INDEX_URL"}

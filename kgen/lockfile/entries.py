@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from kgen import references
+from kgen.core import references
 from kgen.model.base import Section
 
 # Kubernetes' architectures, as Python's platform_machine spells them.

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError
 
-from kgen.findings import At, Invalid, KeyPath, Location, dotted, error
+from kgen.core.findings import At, Invalid, KeyPath, Location, dotted, error
+from kgen.core.objects import Json, text
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
 from kgen.model.base import Section
 from kgen.model.types import Arch
-from kgen.objects import Json, text
 from kgen.source.files import display
 from kgen.source.layers import Source
 from kgen.source.parser import Document, parse

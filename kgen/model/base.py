@@ -9,7 +9,7 @@ from typing import Any, cast
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema, core_schema
 
-from kgen.objects import Json
+from kgen.core.objects import Json
 from kgen.source.scalars import BLANK
 
 
@@ -89,7 +89,7 @@ class Shorthand(ReadBy):
         return {"anyOf": [dict(self.schema), handler(schema)]}
 
 
-class Rare(ReadBy):
+class LazySection(ReadBy):
     """In `Annotated[Section, ...]`: a large section that few files use, and so is not built at start-up."""
 
     def __init__(self, module: str, name: str) -> None:

@@ -3,11 +3,11 @@
 from typing import Annotated, Any, Literal
 
 from kgen.core.systems import systems
+from kgen.core.versions import Version
 from kgen.model.base import Mistake, ReadBy, Section, collection, optional, parsed
-from kgen.model.kueue import OR_TRUE, FairSharingConfig, WaitForPodsReady
-from kgen.model.services import Mode
 from kgen.model.types import Entry, FilePath, Name, ShortName
-from kgen.versions import Version
+from kgen.systems.kserve.model import Mode
+from kgen.systems.kueue.settings import OR_TRUE, FairSharingConfig, WaitForPodsReady
 
 _VERSION = "The installed release. It selects API versions, spellings and rules."
 KUBECTL_IMAGE = "registry.k8s.io/kubectl:v1.34.1"

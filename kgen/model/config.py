@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed, required
 from kgen.model.cluster import Cluster
-from kgen.model.experiments import Experiment
-from kgen.model.gitops import GitOps
 from kgen.model.images import Image, Pin
-from kgen.model.pipelines import Pipeline
 from kgen.model.platforms import Platform
-from kgen.model.queues import AdmissionCheck, Cohort, Priority, Queue
-from kgen.model.services import Service
 from kgen.model.types import Entry, FilePath, ShortName
+from kgen.systems.gitops.model import GitOps
+from kgen.systems.katib.model import Experiment
+from kgen.systems.kfp.model import Pipeline
+from kgen.systems.kserve.model import Service
+from kgen.systems.kueue.model import AdmissionCheck, Cohort, Priority, Queue
 
 Paths = Annotated[tuple[FilePath, ...], Shorthand(one_or_many, {"type": "string"})]
 

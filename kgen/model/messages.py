@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic_core import ErrorDetails
 
-from kgen.findings import KeyPath, Place, Problem, error
+from kgen.core.findings import KeyPath, Place, Problem, error
+from kgen.core.words import listing, nearest, suggest
 from kgen.model.base import Mistake
 from kgen.model.shape import keys_of, section_at
 from kgen.source.scalars import BLANK
-from kgen.words import listing, nearest, suggest
 
 # Keys that people bring from Kubernetes, KServe, Kueue and KFP, in lower case without underscores, and kgen's own.
 _ELSEWHERE = {

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from kgen import names
+from kgen.core import names
+from kgen.core.quantity import Quantity
 from kgen.model.base import Mistake, Shorthand, collection, optional
 from kgen.model.taints import Taint
 from kgen.model.types import Arch, Capacity, Entry, LabelKey, Labels, Range
-from kgen.quantity import Quantity
 
 
 class Topology(Entry):

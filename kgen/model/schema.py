@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from kgen.core.objects import Json
 from kgen.model.config import Config
-from kgen.objects import Json
 
 FILE_NAME = "kgen.schema.json"
 

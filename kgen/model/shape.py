@@ -7,8 +7,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from kgen.findings import KeyPath
-from kgen.model.base import Rare, Section, camel
+from kgen.core.findings import KeyPath
+from kgen.model.base import LazySection, Section, camel
 from kgen.model.config import Config
 
 
@@ -35,7 +35,7 @@ def bare(annotation: Any) -> Any:
     """A type without `Annotated` and `| None`."""
     while get_origin(annotation) in (Annotated, Union, UnionType):
         inner, *marks = get_args(annotation)
-        annotation = next((mark.section for mark in marks if isinstance(mark, Rare)), inner)
+        annotation = next((mark.section for mark in marks if isinstance(mark, LazySection)), inner)
     return annotation
 
 

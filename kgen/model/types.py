@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
-from kgen import names
+from kgen.core import names
+from kgen.core.objects import Json, mapping
+from kgen.core.quantity import Quantity
+from kgen.core.words import nearest, suggest
 from kgen.model.base import Mistake, ReadBy, Section, Shorthand, collection, one_or_many, optional
-from kgen.objects import Json, mapping
-from kgen.quantity import Quantity
 from kgen.source import limits
 from kgen.source.overlay import Patches
 from kgen.source.scalars import BLANK, as_sent, typed
-from kgen.words import nearest, suggest
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _USUAL_RESOURCES = ("cpu", "memory", "gpu", "disk", "pods", names.DISK)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from kgen.findings import KeyPath, Problem
+from kgen.core.findings import KeyPath, Problem
+from kgen.core.objects import Json
+from kgen.core.words import nearest
 from kgen.model.config import Config
 from kgen.model.messages import explain, path_of
-from kgen.objects import Json
-from kgen.words import nearest
 
 
 class Validated(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from kgen.model.base import Mistake, Rare, Section, Shorthand, collection, one_or_many, optional, required
+from kgen.model.base import LazySection, Mistake, Section, Shorthand, collection, one_or_many, optional, required
 from kgen.model.taints import Toleration
 from kgen.model.types import Amount, Labels, Name, PlatformName, PriorityName, QueueName, Resources, ShortName
 
@@ -48,7 +48,7 @@ class Workload(Section):
     limits: Resources = collection("Limits that are higher than `resources`.")
     shared_memory: Amount | None = optional("The size of /dev/shm.")
     node_selector: Labels = collection("Node labels that it needs, added to the platform's.")
-    affinity: Annotated[Section, Rare("affinity", "Affinity")] | None = optional(
+    affinity: Annotated[Section, LazySection("affinity", "Affinity")] | None = optional(
         "Kubernetes' affinity, added to the platform's."
     )
     tolerations: tuple[Toleration, ...] = optional("Kubernetes' tolerations, added to the platform's.", ())

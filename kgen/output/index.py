@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kgen.findings import KgenError
+from kgen.core.findings import KgenError
 from kgen.output.layout import FOLDERS
 
 NAME = ".kgen-index"

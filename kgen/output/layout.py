@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from kgen import names
-from kgen.objects import File, Identity, Object
+from kgen.core import names
+from kgen.core.objects import File, Identity, Object
+from kgen.core.waves import Wave, wave_of
 from kgen.output.emit import emit
-from kgen.waves import Wave, wave_of
 
 HEADER = "Written by kgen. Edit kgen.yaml and run `kgen render`; changes made here are lost."
 KUSTOMIZATION = "kustomization.yaml"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import Invalid, KgenError
+from kgen.core.findings import Invalid, KgenError
 from kgen.output import index
 from kgen.output.layout import HEADER, KUSTOMIZATION
 from kgen.source.files import decode, display

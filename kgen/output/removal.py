@@ -7,12 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from kgen.core.waves import Wave
+from kgen.core.words import counted
 from kgen.output.layout import is_object_file
 from kgen.output.plan import Plan
 from kgen.source.discovery import Environment
 from kgen.source.history import History
-from kgen.waves import Wave
-from kgen.words import counted
 
 _SECTIONS = {
     "service": re.compile(r"cluster/services/inferenceservice[_-].*"),

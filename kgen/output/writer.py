@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from kgen.findings import KgenError
+from kgen.core.findings import KgenError
 from kgen.output import index
 from kgen.output.layout import KUSTOMIZATION
 from kgen.output.plan import Plan, parents, staging_folder

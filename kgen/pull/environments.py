@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from kgen.core.findings import Invalid, KgenError, Problem, resolve
 from kgen.core.systems import Release, systems
-from kgen.findings import Invalid, KgenError, Problem, resolve
+from kgen.core.words import listing
 from kgen.model.config import Config
 from kgen.model.validate import validate
 from kgen.source.discovery import Environment
 from kgen.source.layers import Source
-from kgen.words import listing
 
 
 def releases_for(environments: Sequence[Environment]) -> list[Release]:

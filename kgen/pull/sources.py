@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from kgen.core.findings import Invalid, KgenError, resolve
+from kgen.core.objects import Json
 from kgen.core.systems import Release
-from kgen.findings import Invalid, KgenError, resolve
-from kgen.objects import Json
 from kgen.source.files import decode, display, read_text
 from kgen.source.manifests import manifest_files, read_manifests
 

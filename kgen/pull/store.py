@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kgen.checking.schemas.folder import schema_path
-from kgen.checking.schemas.strict import strict_schema
-from kgen.findings import KgenError
-from kgen.objects import Json, dig, entries, mapping, text
+from kgen.core.findings import KgenError
+from kgen.core.objects import Json, dig, entries, mapping, text
+from kgen.engine.schemas.folder import schema_path
+from kgen.engine.schemas.strict import strict_schema
 from kgen.source.files import display
 
 

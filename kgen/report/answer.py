@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from kgen.engine.explain.answer import Answer
 from kgen.output.emit import emit
 from kgen.report.terminal import paint, printable
-from kgen.trace.answer import Answer
 
 _PLACES = 20
 

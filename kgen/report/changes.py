@@ -10,10 +10,10 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Any
 
-from kgen.diffing.changes import ACTIONS, Change, Level, Total
-from kgen.diffing.compare import Field
-from kgen.findings import Location
-from kgen.quantity import Quantity
+from kgen.core.findings import Location
+from kgen.core.quantity import Quantity
+from kgen.engine.diff.changes import ACTIONS, Change, Level, Total
+from kgen.engine.diff.compare import Field
 
 TOTALS_HEAD = ("where", "total", "GPUs", "cpu", "memory")
 LEVELS = {Level.BLOCKS: "blocks the sync", Level.BREAKS: "breaks", Level.DISRUPTS: "disrupts", Level.INFORMS: "note"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from kgen.diffing.changes import Amounts, Change, Diff, Total
-from kgen.findings import Location
-from kgen.objects import Json
+from kgen.core.findings import Location
+from kgen.core.objects import Json
+from kgen.engine.diff.changes import Amounts, Change, Diff, Total
 
 
 def diffs_as_json(diffs: Sequence[Diff]) -> str:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from kgen.diffing.changes import Change, Diff, Impact
+from kgen.core.words import counted, listing
+from kgen.engine.diff.changes import Change, Diff, Impact
 from kgen.report.changes import LEVELS, TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import printable
-from kgen.words import counted, listing
 
 MARKER = "<!-- kgen diff -->"  # by which CI finds its comment again
 LIMIT = 65_536  # GitHub's, in characters. Counting bytes keeps under it however they are counted

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kgen.diffing.changes import Change, Diff, Level, Total
+from kgen.core.words import counted
+from kgen.engine.diff.changes import Change, Diff, Level, Total
 from kgen.report.changes import LEVELS, TOTALS_HEAD, field_lines, place, summary, total_cells
 from kgen.report.terminal import paint, printable
-from kgen.words import counted
 
 _ACTIONS = {"create": "green", "update": "yellow", "replace": "magenta", "delete": "red", "keep": "cyan"}
 _KEPT = 20  # old versions of pipelines only ever grow in number

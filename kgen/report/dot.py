@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kgen.graph.model import Graph
+from kgen.engine.graph.model import Graph
 from kgen.report.terminal import printable
 
 _SHAPES = {"cohort": "hexagon", "queue": "ellipse", "platform": "cylinder"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from kgen.core.objects import Json
 from kgen.core.workloads import Pod
-from kgen.fit.survey import PlatformFit, Shape, Survey
-from kgen.objects import Json
+from kgen.engine.fit import PlatformFit, Shape, Survey
 
 
 def surveys_as_json(surveys: Sequence[Survey]) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from kgen import names
-from kgen.checking.placement.phrases import amount_of, figure, noun
-from kgen.checking.placement.pools import Pool
-from kgen.fit.survey import Balance, PlatformFit, Shape, Survey
-from kgen.quantity import ZERO
+from kgen.core import names
+from kgen.core.quantity import ZERO
+from kgen.core.words import counted, listing
+from kgen.engine.fit import Balance, PlatformFit, Shape, Survey
+from kgen.engine.placement.phrases import amount_of, figure, noun
+from kgen.engine.placement.pools import Pool
 from kgen.report.terminal import paint, printable
-from kgen.words import counted, listing
 
 _WIDTH = 32  # of a bar
 _SHAPES = 12  # shown for a platform

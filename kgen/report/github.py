@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kgen.findings import Finding
+from kgen.core.findings import Finding
 from kgen.report.terminal import printable
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.graph.model import Edge, Graph
+from kgen.engine.graph.model import Edge, Graph
 from kgen.report.terminal import printable
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from kgen.findings import Finding
-from kgen.objects import Json
+from kgen.core.findings import Finding
+from kgen.core.objects import Json
 
 
 def findings_as_json(findings: Sequence[Finding]) -> str:

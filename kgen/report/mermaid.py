@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from kgen.graph.model import Graph
+from kgen.engine.graph.model import Graph
 
 _SHAPES = {"cohort": "{{%s}}", "queue": "([%s])", "platform": "[(%s)]", "component": "(%s)"}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kgen.checking.porting import Status
+from kgen.engine.check.porting import Status
 from kgen.report.terminal import paint, printable
 
 LEGEND = """\

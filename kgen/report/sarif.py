@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
+from kgen.core.findings import Finding, Location
+from kgen.core.objects import Json
 from kgen.explanations import explanations
-from kgen.findings import Finding, Location
-from kgen.objects import Json
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

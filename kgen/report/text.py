@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from kgen.findings import Finding, Location
+from kgen.core.findings import Finding, Location
+from kgen.core.words import counted
 from kgen.report.terminal import paint, printable
-from kgen.words import counted
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _EXCERPT_WIDTH = 160

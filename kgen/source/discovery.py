@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import KgenError
+from kgen.core.findings import KgenError
+from kgen.core.words import suggest
 from kgen.source.files import display
-from kgen.words import suggest
 
 FILE_NAMES = ("kgen.yaml", "kgen.yml")
 PARENTS = ("environments", "env")

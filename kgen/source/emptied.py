@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kgen.findings import KeyPath, Problem, error
-from kgen.objects import Json, dig, mapping, text
+from kgen.core.findings import KeyPath, Problem, error
+from kgen.core.objects import Json, dig, mapping, text
 from kgen.source.overlay import Patches
 from kgen.source.scalars import BLANK
 

@@ -7,7 +7,7 @@ import os
 import stat
 from pathlib import Path
 
-from kgen.findings import At, Invalid, Location, error
+from kgen.core.findings import At, Invalid, Location, error
 from kgen.source import limits
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from kgen.findings import Location, Problem, error, note, warning
+from kgen.core.findings import Location, Problem, error, note, warning
 from kgen.source import git
 from kgen.source.files import display, work_tree
 from kgen.source.layers import Source

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import At, Invalid, KeyPath, Location, Place, Problem, error
+from kgen.core.findings import At, Invalid, KeyPath, Location, Place, Problem, error
 from kgen.source import files, limits
 from kgen.source.discovery import Environment, config_file
 from kgen.source.emptied import refuse_emptied
@@ -40,7 +40,7 @@ class Source:
         """The file that wrote most of `path`, and the path there, which differs where `defaults` gave the value."""
         layers = next(([self.layers[part.layer]] for part in path if isinstance(part, PatchKey)), self.layers[::-1])
         depth, layer = _deepest(layers, path)
-        if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps" and not layer.document.settles(path):
+        if len(path) > 4 and path[0] == "pipelines" and path[2] == "steps" and not layer.document.decides(path):
             default = (*path[:2], "defaults", *path[4:])
             default_depth, other = _deepest(layers, default)
             if default_depth - 3 > max(depth - 4 - layer.document.is_blank(path), 0):
@@ -117,7 +117,7 @@ class Source:
 def _deepest(layers: list[Layer], path: KeyPath) -> tuple[int, Layer]:
     """The first of the layers that have most of `path`, and how much. What one replaces no longer counts."""
     if len(layers) > 1:
-        end = next((index + 1 for index, layer in enumerate(layers) if layer.document.settles(path)), None)
+        end = next((index + 1 for index, layer in enumerate(layers) if layer.document.decides(path)), None)
         layers = layers[:end]
     deepest = max(layers, key=lambda layer: layer.document.depth(path) - layer.document.is_blank(path) / 2)
     return deepest.document.depth(path), deepest

@@ -12,12 +12,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
-from kgen.findings import Invalid, KeyPath, KgenError, Locator, Place, Problem, error, locate
-from kgen.objects import Object, mapping, text
+from kgen.core.findings import Invalid, KeyPath, KgenError, Locator, Place, Problem, error, locate
+from kgen.core.objects import Object, mapping, text
 from kgen.source.files import display, work_tree
 from kgen.source.parser import Document, parse
 from kgen.source.scalars import as_kubectl
-from kgen.source.slips import CONFLICT_MARKER
+from kgen.source.typing_errors import CONFLICT_MARKER
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -159,11 +159,11 @@ def objects_in(source: Locator, body: Any, problems: list[Problem], path: KeyPat
         problems.append(error("input/not-an-object", Place(path, source), message, help))
     else:
         obj = Object(body, {(): path}, source=source)
-        problems += _slips(obj)
+        problems += _typing_errors(obj)
         yield obj
 
 
-def _slips(obj: Object) -> Iterator[Problem]:
+def _typing_errors(obj: Object) -> Iterator[Problem]:
     if (meant := _kind_meant(obj.group, obj.kind)) != obj.kind:
         yield error("input/invalid-value", obj.at("kind"), f"there is no kind {obj.kind}", f"did you mean {meant}?")
     for path, known in (((), _KEYS), (("metadata",), _METADATA_KEYS)):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kgen.findings import Place, Problem, error
-from kgen.objects import Json, mapping, text
+from kgen.core.findings import Place, Problem, error
+from kgen.core.objects import Json, mapping, text
 from kgen.source.scalars import BLANK
 
 if TYPE_CHECKING:

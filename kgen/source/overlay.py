@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from kgen.findings import KeyPath
-from kgen.objects import Json, mapping
+from kgen.core.findings import KeyPath
+from kgen.core.objects import Json, mapping
 from kgen.source.scalars import BLANK
 
 _REMOVED = object()  # marks where null took away a value of the user's own data, so that a second null does the same

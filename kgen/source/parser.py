@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from kgen.findings import Invalid, KeyPath, Location, Problem, dotted, error
-from kgen.source import limits, slips
+from kgen.core.findings import Invalid, KeyPath, Location, Problem, dotted, error
+from kgen.source import limits, typing_errors
 from kgen.source.scalars import BLANK, WHOLE_NUMBER, Plain, keep_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -32,7 +32,7 @@ class Document:
         """How many parts of `path` exist here."""
         return sum(1 for _ in self._walk(path))
 
-    def settles(self, path: KeyPath) -> bool:
+    def decides(self, path: KeyPath) -> bool:
         """Whether `path` meets a list, a scalar or null here, which replaces what an earlier file has there."""
         values = (container[part] for container, part in self._walk(path))
         return any(value is not BLANK and not isinstance(value, dict) for value in values)
@@ -92,7 +92,7 @@ class _Reader:
         return Location(self.name, line + 1, mark.column + 1, where, self.lines[line], self.text)
 
     def documents(self) -> Iterator[Document]:
-        if "=======" in self.text and (marker := slips.CONFLICT_MARKER.search(self.text)):
+        if "=======" in self.text and (marker := typing_errors.CONFLICT_MARKER.search(self.text)):
             at = Location(self.name, self.text.count("\n", 0, marker.start()) + 1, text=marker[0], content=self.text)
             raise Invalid(error("input/syntax", at, "a merge-conflict marker is left here", "resolve the conflict"))
         self._next: Callable[[], Any] = _Loader(self.text).get_event
@@ -112,7 +112,7 @@ class _Reader:
         problem, context = getattr(cause, "problem", ""), getattr(cause, "context", "")
         if "nesting depth" in problem:  # libyaml looks ahead, and may meet its own limit before kgen's
             return error("input/limit", self.location(mark), self._too_deep, "flatten it")
-        message, help = slips.near_syntax_error(self.lines[max(mark.line - 1, 0) : mark.line + 1][::-1]) or (
+        message, help = typing_errors.near_syntax_error(self.lines[max(mark.line - 1, 0) : mark.line + 1][::-1]) or (
             f"this is not valid YAML: {problem}",
             "check the indentation and the brackets, and put quotes around text that has `: ` or starts with a symbol",
         )
@@ -153,7 +153,7 @@ class _Reader:
             raise self._stop("input/limit", event, message, help) from cause
 
     def _check_characters(self, event: Any) -> None:
-        if not event.value.isascii() and (slip := slips.in_unquoted(event.value)):
+        if not event.value.isascii() and (slip := typing_errors.in_unquoted(event.value)):
             self.problems.append(error("input/lookalike-character", self.location(event.start_mark), *slip))
 
     def _list(self) -> list[Any]:

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import Invalid, KgenError, Location, Problem, error, note
-from kgen.objects import Object, mapping
+from kgen.core.findings import Invalid, KgenError, Location, Problem, error, note
+from kgen.core.objects import Object, mapping
+from kgen.core.words import listing, suggest
 from kgen.source import limits
 from kgen.source.discovery import FILE_NAMES, Environment, all_environments, config_file, find, lookup
 from kgen.source.files import decode, display, read_bytes, read_text
@@ -20,7 +21,6 @@ from kgen.source.kustomize.inputs import Kustomization
 from kgen.source.layers import Source
 from kgen.source.manifests import MANIFEST_SUFFIXES, is_empty_list, manifest_files, read_manifests
 from kgen.source.parser import Document
-from kgen.words import listing, suggest
 
 STANDARD_INPUT = "-"
 STANDARD_INPUT_NAME = "<stdin>"

@@ -6,8 +6,8 @@ from importlib.metadata import distribution
 import pytest
 from jsonschema.validators import validator_for
 
+from kgen.core.findings import Finding, Location
 from kgen.explanations import explanations
-from kgen.findings import Finding, Location
 from kgen.report.github import findings_as_github
 from kgen.report.sarif import findings_as_sarif
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from kgen.cluster import client, connect
-from kgen.findings import KgenError
+from kgen.core.findings import KgenError
 
 
 def namespaces(**options):

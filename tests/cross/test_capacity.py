@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen.checking.placement.packing import least_nodes
-from kgen.rendering.placement import REQUIRED
+from kgen.engine.placement.packing import least_nodes
+from kgen.engine.render.placement import REQUIRED
 from tests.cross.scenes import T4, build, faults, found, job, serious, service
 
 ROLLOUT = ["warning capacity/no-room-for-rollout"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kgen.checking.placement import landing
-from kgen.checking.placement.pools import Pool
-from kgen.rendering.placement import REQUIRED
+from kgen.engine.placement import destinations
+from kgen.engine.placement.pools import Pool
+from kgen.engine.render.placement import REQUIRED
 from tests.cross.scenes import T4, build, faults, found, job, serious, service
 
 EXCEEDS = ["error placement/pod-exceeds-node"]
@@ -108,8 +108,8 @@ def test_a_missing_fact_is_noted_once_for_all_pods(project):
     ],
 )
 def test_landing(project, fields, expected):
-    scene = build(project, "platforms: {odd: {labels: {odd: 'yes'}}}\n" + service(fields)).scene
-    assert landing(scene.pods[0], scene) == expected
+    scene = build(project, "platforms: {odd: {labels: {odd: 'yes'}}}\n" + service(fields)).state
+    assert destinations(scene.pods[0], scene) == expected
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from kgen.build import Build
-from kgen.checking.placement import landing
+from kgen.engine.placement import destinations
 from kgen.source.discovery import Environment
 from tests.support.scheduler import Scheduler, node
 
@@ -75,7 +75,7 @@ def random_pod(rng, name):
 def scene_of(project, platforms, pods):
     project.write("environments/demo/pods.yaml", "\n---\n".join(map(json.dumps, pods)))
     config = {"apiVersion": "kgen/v1", "platforms": platforms, "manifests": ["pods.yaml"]}
-    return Build(Environment.at(project.write("environments/demo/kgen.yaml", json.dumps(config))), check=False).scene
+    return Build(Environment.at(project.write("environments/demo/kgen.yaml", json.dumps(config))), check=False).state
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -92,12 +92,12 @@ def test_kgen_and_the_scheduler_agree_on_random_pods(project, cluster, seed):
     outcomes = Counter()
     with Scheduler(cluster) as scheduler:
         for body, pod, vague_pod in zip(pods, exact.pods, partial.pods, strict=True):
-            expected = landing(pod, exact).platforms
+            expected = destinations(pod, exact).platforms
             cluster.apply(body)
             bound = scheduler.verdict(body)
             cluster.delete(body)
             assert bound in expected if expected else bound is None, (body, platforms)
-            assert landing(vague_pod, partial).platforms or not bound, (body, vague)
+            assert destinations(vague_pod, partial).platforms or not bound, (body, vague)
             outcomes[bool(bound)] += 1
     assert min(outcomes[True], outcomes[False]) >= PODS // 5, outcomes
 

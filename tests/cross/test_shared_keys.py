@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from kgen.build import Build
+from kgen.core.objects import dig
 from kgen.model.workload import Workload
-from kgen.objects import dig
 from kgen.source.discovery import Environment
 
 TOP = """
@@ -144,10 +144,10 @@ def test_every_shared_key_is_here():
 
 @pytest.mark.parametrize("keys", cases(0))
 def test_a_good_value_gives_all_three_the_same_pod(project, keys):
-    without = what_runs(build(project, "").scene.pods[0])
+    without = what_runs(build(project, "").state.pods[0])
     done = build(project, keys)
     assert done.ok, done.findings
-    pods = {pod.role: what_runs(pod) for pod in done.scene.pods}
+    pods = {pod.role: what_runs(pod) for pod in done.state.pods}
     assert pods["component"] == pods["step"] == pods["trial"] != without
 
 

@@ -5,7 +5,7 @@ import copy
 import pytest
 import yaml
 
-from kgen.diffing.compare import compare
+from kgen.engine.diff.compare import compare
 
 SERVICE = "apiVersion: serving.kserve.io/v1beta1\nkind: InferenceService\n"
 QUEUE = "apiVersion: kueue.x-k8s.io/v1beta2\nkind: ClusterQueue\n"

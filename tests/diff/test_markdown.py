@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kgen.diffing.changes import Change, Diff, Impact, Level
-from kgen.diffing.compare import Field
-from kgen.findings import Location
-from kgen.objects import Identity
+from kgen.core.findings import Location
+from kgen.core.objects import Identity
+from kgen.engine.diff.changes import Change, Diff, Impact, Level
+from kgen.engine.diff.compare import Field
 from kgen.report.changes_markdown import diffs_as_markdown
 from kgen.report.changes_text import diffs_as_text
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kgen.diffing.changes import Amounts, Total
-from kgen.quantity import Quantity
+from kgen.core.quantity import Quantity
+from kgen.engine.diff.changes import Amounts, Total
 from kgen.report.changes import total_cells
 
 

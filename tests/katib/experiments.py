@@ -3,7 +3,7 @@
 import json
 
 from kgen.build import Build, check_manifests
-from kgen.objects import Object
+from kgen.core.objects import Object
 from kgen.source.discovery import Environment
 
 LR = "--lr=${trialParameters.lr}"

@@ -5,7 +5,7 @@ from textwrap import indent
 import pytest
 import yaml
 
-from kgen.checking.images import uses
+from kgen.engine.check.images import uses
 from tests.katib.experiments import IMAGE, body, build, faults, pod, short
 from tests.support import shared
 
@@ -88,7 +88,7 @@ def test_without_images_there_is_no_patch(project):
 
 
 def test_the_environment_uses_the_images_that_it_sets_or_needs(project):
-    scene = build(project, short(), cluster=katib(project, {"tpe": PORT})).scene
+    scene = build(project, short(), cluster=katib(project, {"tpe": PORT})).state
     needed = {f"{UPSTREAM}/{name}:v0.19.0" for name in ("suggestion-hyperopt", "file-metrics-collector")}
     assert {use.image for use in uses(scene)} == {IMAGE, PORT, *needed}
 

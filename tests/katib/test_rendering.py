@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from kgen.checking.images import uses
+from kgen.engine.check.images import uses
 from tests.katib.experiments import IMAGE, INJECTION, LR, body, build, faults, job, pod, short, write
 from tests.support import ROOT
 from tests.support.building import rendered
@@ -86,7 +86,7 @@ def test_a_searched_selector_is_checked_with_a_real_value(project):
     choice = {"spec": {"template": {"spec": {"nodeSelector": {"pool": "${trialParameters.lr}"}}}}}
     done = build(project, experiment | {"patch": {"spec": {"trialTemplate": {"trialSpec": choice}}}})
     assert faults(done.findings) == []
-    assert done.scene.pods[0].spec["nodeSelector"] == {"pool": "v100"}
+    assert done.state.pods[0].spec["nodeSelector"] == {"pool": "v100"}
 
 
 def test_empty_values_that_the_webhook_refuses_are_left_out(project):
@@ -156,7 +156,7 @@ def test_a_key_that_katib_cannot_carry_says_so(project, experiment):
 
 
 def test_a_trial_image_is_among_the_environments(project):
-    assert [use.image for use in uses(build(project, short()).scene)] == [IMAGE]
+    assert [use.image for use in uses(build(project, short()).state)] == [IMAGE]
 
 
 def test_nothing_of_katib_is_imported_without_an_experiment(project):

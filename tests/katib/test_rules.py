@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgen.checking.katib.job import scalars
+from kgen.systems.katib.rules.job import scalars
 from tests.katib.experiments import IMAGE, INJECTION, LR, build, changed, checked, faults, job, plain, short
 
 SPACE = "spec.parameters.0.feasibleSpace"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen import references
+from kgen.core import references
 
 DIGEST = "sha256:" + "a" * 64
 

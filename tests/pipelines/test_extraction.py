@@ -7,11 +7,11 @@ from textwrap import dedent
 
 import pytest
 
-from kgen.findings import Invalid, Location
-from kgen.rendering.pipelines.pod import program
-from kgen.rendering.pipelines.python.bundle import Bundle
-from kgen.rendering.pipelines.python.functions import PythonFile
-from kgen.rendering.pipelines.python.repository import Repository
+from kgen.core.findings import Invalid, Location
+from kgen.systems.kfp.render.pod import program
+from kgen.systems.kfp.render.python.bundle import Bundle
+from kgen.systems.kfp.render.python.functions import PythonFile
+from kgen.systems.kfp.render.python.repository import Repository
 
 
 def part(text):

@@ -11,10 +11,10 @@ from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConf
 from kfp.pipeline_spec import pipeline_spec_pb2 as messages
 
 from kgen.build import check_manifests
-from kgen.checking.katib.job import scalars
-from kgen.checking.kfp import fields, shape
-from kgen.objects import Object, dig
+from kgen.core.objects import Object, dig
+from kgen.systems.katib.rules.job import scalars
 from kgen.systems.kfp import NEWEST
+from kgen.systems.kfp.checks import fields, shape
 
 LATER = {"policy", "KUBERNETES_RESOURCE_CLAIMS"}  # in the protos that the SDK installs, and not yet in KFP 2.17
 STEPS = {

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from kgen.rendering.pipelines.packages import torch
+from kgen.systems.kfp.render.packages import torch
 
 PLATFORMS = "platforms: {x86: {arch: amd64}, arm: {arch: arm64}, power: {arch: ppc64le}}"
 

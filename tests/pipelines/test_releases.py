@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kgen.versions import Version
+from kgen.core.versions import Version
 
 RELEASES = ["2.4", "2.5", "2.14", "2.15", "2.16", "2.17"]
 PLATFORMS = "platforms: {one: {labels: {pool: a}}, two: {labels: {pool: b}}}"

@@ -5,10 +5,10 @@ from copy import deepcopy
 import yaml
 
 from kgen.build import Build
-from kgen.checking.run import run_rules
-from kgen.core.scene import Scene
+from kgen.core.objects import Object
+from kgen.core.state import DesiredState
+from kgen.engine.check.run import run_rules
 from kgen.model.config import Config
-from kgen.objects import Object
 from kgen.source.discovery import Environment
 
 AREAS = ("kubernetes/", "kueue/", "kserve/", "knative/")
@@ -19,7 +19,7 @@ def problems(*bodies, **cluster):
     """What the systems' own rules say of plain manifests. `cluster` is as in kgen.yaml."""
     config = Config.model_validate({"apiVersion": "kgen/v1", "cluster": cluster})
     objects = [Object(body, {(): ()}, source=MANIFEST) for body in bodies]
-    scene = Scene(objects, config)
+    scene = DesiredState(objects, config)
     return [problem for problem in run_rules(scene) if problem.code.startswith(AREAS)]
 
 

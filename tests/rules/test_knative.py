@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from kgen.pods.knative import FLAGS
+from kgen.systems.knative.flags import FLAGS
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
 from tests.support import shared

@@ -1,12 +1,12 @@
 import pytest
 import yaml
 
-from kgen.checking.rules.kserve.fields import KNOWN, known
-from kgen.core.scene import Scene
+from kgen.core.objects import Object
+from kgen.core.state import DesiredState
+from kgen.core.versions import Version
 from kgen.model.validate import defaults
-from kgen.objects import Object
-from kgen.pods.runtimes import Runtimes, shipped
-from kgen.versions import Version
+from kgen.systems.kserve.pods.runtimes import Runtimes, shipped
+from kgen.systems.kserve.rules.fields import KNOWN, known
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
 from tests.support import shared
@@ -151,7 +151,7 @@ def service(changes="", mode="Knative"):
 
 
 def pods(*bodies):
-    return Scene([Object(body, {(): (body["kind"],)}) for body in bodies], defaults()).pods
+    return DesiredState([Object(body, {(): (body["kind"],)}) for body in bodies], defaults()).pods
 
 
 @pytest.mark.parametrize(("mode", "changes", "expected"), ROWS)

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from kgen.build import Build
-from kgen.checking.schemas.folder import read_schema, schema_path
-from kgen.checking.schemas.kind import Kind
-from kgen.objects import Object, dig
+from kgen.core.objects import Object, dig
+from kgen.engine.schemas.folder import read_schema, schema_path
+from kgen.engine.schemas.kind import Kind
 from kgen.source.discovery import Environment
 from kgen.source.manifests import manifest_files, read_manifests
 from tests.support import shared
@@ -114,7 +114,7 @@ def seeds_of(kind, project):
     project.copy_case("prod")
     folder = project.env(ENVIRONMENT % ("flux" if kind == "Kustomization" else "argocd"))
     build = Build(Environment.at(folder / "kgen.yaml"), check=False)
-    bodies = [obj.body for obj in (*build.objects, *build.scene.rendered.controllers) if obj.kind == kind]
+    bodies = [obj.body for obj in (*build.objects, *build.state.rendered.controllers) if obj.kind == kind]
     return [body | {"metadata": {k: v for k, v in body["metadata"].items() if k != "namespace"}} for body in bodies]
 
 

@@ -113,7 +113,7 @@ def test_without_schemas_one_note_names_the_kinds_and_no_validator_is_imported(p
     assert "ClusterQueue, LocalQueue and ResourceFlavor" in finding["message"]
     assert "kgen schemas pull" in finding["help"]
     imports = subprocess.run([sys.executable, "-Ximporttime", "-m", "kgen", "check"], capture_output=True, text=True)
-    assert "kgen.checking.schemas.run" in imports.stderr
+    assert "kgen.engine.schemas.run" in imports.stderr
     assert not [name for name in (" jsonschema", " cel_expr_python", " re2") if name in imports.stderr]
 
 

@@ -13,8 +13,8 @@ import yaml
 
 import kgen
 from kgen.cli import COMMANDS
+from kgen.core.findings import dotted
 from kgen.credentials.values import scalars
-from kgen.findings import dotted
 from tests.secrets import planted
 from tests.secrets.planted import STEM, plant
 from tests.support.proxy import Proxy, status

@@ -3,10 +3,10 @@
 import pytest
 import yaml
 
-from kgen.diffing.compare import compare
-from kgen.diffing.masking import masked_fields
-from kgen.diffing.pairs import Pair
-from kgen.objects import Object
+from kgen.core.objects import Object
+from kgen.engine.diff.compare import compare
+from kgen.engine.diff.masking import masked_fields
+from kgen.engine.diff.pairs import Pair
 from tests.support import shared
 
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: a, namespace: a}\n"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from kgen.core.scene import Scene
+from kgen.core.objects import Object
+from kgen.core.quantity import Quantity
+from kgen.core.state import DesiredState
 from kgen.model.validate import defaults
-from kgen.objects import Object
-from kgen.quantity import Quantity
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
 from tests.support.building import rendered
@@ -23,7 +23,7 @@ def service(changes="", mode="Standard"):
 
 
 def pods(changes, mode="Standard"):
-    return Scene([Object(service(changes, mode), {(): ()})], defaults()).pods
+    return DesiredState([Object(service(changes, mode), {(): ()})], defaults()).pods
 
 
 def mount(path, name="data", holder=M):

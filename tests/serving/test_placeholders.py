@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from kgen.core.scene import Scene
+from kgen.core.objects import Object
+from kgen.core.state import DesiredState
 from kgen.model.validate import defaults
-from kgen.objects import Object
-from kgen.pods.placeholders import escaped, filled, unescaped
+from kgen.systems.kserve.pods.placeholders import escaped, filled, unescaped
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, verdict
 from tests.support.building import rendered
@@ -45,7 +45,7 @@ def test_a_models_text_is_escaped_and_comes_out_as_typed(project):
     given = """{% for m in messages %}<|{{`{{`}} m['role'] }}|>\n{{`{{`}}- m["content"] + eos }}{% endfor %}"""
     model = body["spec"]["predictor"]["model"]
     assert model["command"] == model["args"] == [model["env"][0]["value"]] == [given]
-    [pod] = Scene([Object(body, {(): ()})], defaults()).pods
+    [pod] = DesiredState([Object(body, {(): ()})], defaults()).pods
     assert pod.spec["containers"][0]["args"] == [CHAT]
     assert findings(project, text) == []
 

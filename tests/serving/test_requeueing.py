@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from kgen.diffing.changes import Level
-from kgen.diffing.impact.immutable import explain_replacement
-from kgen.diffing.pairs import Pair
-from kgen.objects import Object
-from kgen.versions import Version
+from kgen.core.objects import Object
+from kgen.core.versions import Version
+from kgen.engine.diff.changes import Level
+from kgen.engine.diff.impact.immutable import explain_replacement
+from kgen.engine.diff.pairs import Pair
 from tests.rules import seeds
 from tests.rules.checking import changed
 

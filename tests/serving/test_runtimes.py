@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from kgen.pods.runtimes import Model, Runtimes
-from kgen.versions import Version
+from kgen.core.versions import Version
+from kgen.systems.kserve.pods.runtimes import Model, Runtimes
 from tests.rules import seeds
 from tests.rules.checking import changed, findings, problems, table, verdict
 

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 import yaml
 
+from kgen.core.objects import Object
+from kgen.engine.render.patch import apply_patches
 from kgen.model.types import Patch
-from kgen.objects import Object
-from kgen.rendering.patch import apply_patches
 from kgen.source.list_keys import LIST_KEYS
 from tests.support import programs
 

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen.graph.model import Edge, Graph, Node
+from kgen.engine.graph.model import Edge, Graph, Node
 from kgen.report.dot import as_dot
 from kgen.report.graph_text import as_lanes
 from kgen.report.mermaid import as_mermaid

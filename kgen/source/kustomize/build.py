@@ -10,8 +10,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from kgen.findings import Invalid, KgenError, Location, Problem, error
-from kgen.objects import Json, Object, mapping
+from kgen.core.findings import Invalid, KgenError, Location, Problem, error
+from kgen.core.objects import Json, Object, mapping
 from kgen.source.files import decode, display
 from kgen.source.kustomize.inputs import Kustomization
 from kgen.source.kustomize.origins import Built
@@ -38,8 +38,8 @@ def build(kustomization: Kustomization, *, confined: bool = False) -> tuple[list
         scratch = Path(os.path.realpath(name))
         done = _run(kustomization, _copied(kustomization, scratch), confined)
     if done.returncode:
-        slips = [problem for file in kustomization.written for problem in kustomization.parsed(file)[1]]
-        return [], slips or [_failure(kustomization, done.stderr.decode(errors="replace"), scratch)]
+        typing_errors = [problem for file in kustomization.written for problem in kustomization.parsed(file)[1]]
+        return [], typing_errors or [_failure(kustomization, done.stderr.decode(errors="replace"), scratch)]
     # What YAML takes in silence is seen only in the files as they were typed.
     unusual = (file for file in kustomization.written if not kustomization.files[file].isascii())
     problems = [

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import At
+from kgen.core.findings import At
 from kgen.source.discovery import config_file
 from kgen.source.kustomize.inputs import Kustomization, Read
 from kgen.source.manifests import KUSTOMIZATIONS

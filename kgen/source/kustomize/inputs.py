@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from kgen.findings import At, Invalid, Location, Place, Problem, error
-from kgen.objects import mapping, text
+from kgen.core.findings import At, Invalid, Location, Place, Problem, error
+from kgen.core.objects import mapping, text
 from kgen.source import limits
 from kgen.source.files import check_size, decode, display
 from kgen.source.manifests import KUSTOMIZATIONS, KUSTOMIZE_API

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from kgen.findings import Invalid, KeyPath, Location, Place, dotted
-from kgen.objects import Json, dig, entries, mapping, text
+from kgen.core.findings import Invalid, KeyPath, Location, Place, dotted
+from kgen.core.objects import Json, dig, entries, mapping, text
 from kgen.source.kustomize.inputs import Kustomization
 from kgen.source.list_keys import key_of
 from kgen.source.parser import Document, parse

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from kgen.core.kinds import Frozen, Kind, Wave
-from kgen.objects import Json, sequence, text
-from kgen.pods.katib import COUNTS, DEFAULT_PARALLEL, GROUP, trial_workloads
+from kgen.core.objects import Json, sequence, text
+from kgen.systems.katib.trials import COUNTS, DEFAULT_PARALLEL, GROUP, trial_workloads
 
 
 def _experiment(body: Json, api_version: str) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kgen.core.systems import Release, System
-from kgen.versions import Version
+from kgen.core.versions import Version
 
 if TYPE_CHECKING:
     from kgen.model.config import Config
@@ -23,4 +23,4 @@ def _releases(config: Config) -> Iterator[Release]:
 
 
 OLDEST, NEWEST = Version(2, 4), Version(2, 17)
-SYSTEM = System("KFP", (GROUP,), _releases, (OLDEST, NEWEST))
+SYSTEM = System("KFP", (GROUP,), _releases, (OLDEST, NEWEST), always_checks=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kgen.core.systems import Release, System
-from kgen.versions import Version
+from kgen.core.versions import Version
 
 if TYPE_CHECKING:
     from kgen.model.config import Config
@@ -25,4 +25,4 @@ def _releases(config: Config) -> Iterator[Release]:
 
 
 OLDEST, NEWEST = Version(1, 0), Version(1, 23)
-SYSTEM = System("Knative", (GROUP, OPERATOR), _releases, (OLDEST, NEWEST))
+SYSTEM = System("Knative", (GROUP, OPERATOR), _releases, (OLDEST, NEWEST), always_checks=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kgen.core.systems import Release, System
-from kgen.versions import Version
+from kgen.core.versions import Version
 
 if TYPE_CHECKING:
     from kgen.model.config import Config

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from kgen.core.kinds import ANY, Kind, Wave
-from kgen.objects import Json, compact, mapping, sequence, text
-from kgen.pods.kserve import (
+from kgen.core.objects import Json, compact, mapping, sequence, text
+from kgen.systems.kserve.pods.components import (
     COMPONENTS,
     GROUP,
     IMPLEMENTATIONS,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from base64 import b64encode
 
 from kgen.core.kinds import ANY, Frozen, Kind, Wave
-from kgen.objects import Json, compact, entries, mapping, sequence
+from kgen.core.objects import Json, compact, entries, mapping, sequence
 from kgen.systems.kubernetes import workloads
 
 _RBAC = "rbac.authorization.k8s.io"

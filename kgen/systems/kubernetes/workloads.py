@@ -6,23 +6,23 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kgen import names
-from kgen.core.scene import Scene
+from kgen.core import names
+from kgen.core.findings import KeyPath
+from kgen.core.objects import Json, Object, dig, entries, mapping, text
+from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod, Workload, count_at, pod_set
-from kgen.findings import KeyPath
-from kgen.objects import Json, Object, dig, entries, mapping, text
 
 FINISHING = ("Never", "OnFailure")
 _TEMPLATE, _REPLICAS = ("spec", "template"), ("spec", "replicas")
 _HANDED_DOWN = (names.QUEUE_LABEL, names.PRIORITY_LABEL)  # by Kueue, from what keeps pods running to each of them
 
 
-def bare_pod(obj: Object, scene: Scene) -> Iterator[Workload]:
+def bare_pod(obj: Object, state: DesiredState) -> Iterator[Workload]:
     pod = pod_set(obj, (), restart_policies=("Always", *FINISHING))
     yield Workload(obj, [pod], ("pod",), pod_by_pod=True)
 
 
-def job(obj: Object, scene: Scene) -> Iterator[Workload]:
+def job(obj: Object, state: DesiredState) -> Iterator[Workload]:
     """A CronJob's Jobs are queued one by one, by the labels of its template."""
     root = ("spec", "jobTemplate") if obj.kind == "CronJob" else ()
     pod = job_pods(obj, root, root)
@@ -40,7 +40,7 @@ def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "") -
     return pod_set(obj, (*root, *_TEMPLATE), name, count, counted, holder=holder, restart_policies=FINISHING)
 
 
-def replicated(obj: Object, scene: Scene) -> Iterator[Workload]:
+def replicated(obj: Object, state: DesiredState) -> Iterator[Workload]:
     """A Deployment or a ReplicaSet."""
     pod, count = _kept_running(obj, 1), count_at(obj, _REPLICAS)
     integrations = _integrations("deployment", obj, pod) if obj.kind == "Deployment" else ("pod",)
@@ -51,14 +51,14 @@ def replicated(obj: Object, scene: Scene) -> Iterator[Workload]:
     yield workload
 
 
-def stateful_set(obj: Object, scene: Scene) -> Iterator[Workload]:
+def stateful_set(obj: Object, state: DesiredState) -> Iterator[Workload]:
     pod = _kept_running(obj, count_at(obj, _REPLICAS))
     claims = entries(obj.body, "spec", "volumeClaimTemplates")
     pod.added_volumes = [text(claim, "metadata", "name") for _, claim in claims]
     yield Workload(obj, [pod], _integrations("statefulset", obj, pod), lasting=True)
 
 
-def daemon_set(obj: Object, scene: Scene) -> Iterator[Workload]:
+def daemon_set(obj: Object, state: DesiredState) -> Iterator[Workload]:
     workload = Workload(obj, [_kept_running(obj, 1)], ("pod",), pod_by_pod=True)
     workload.rolls_out = True
     yield workload

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kgen.core.kinds import ANY, Frozen, Kind, Wave
-from kgen.objects import Json, dig, entries, mapping, sequence
+from kgen.core.objects import Json, dig, entries, mapping, sequence
 from kgen.systems.kueue import GROUP
 
 _STOP_SEARCH = {"whenCanBorrow": "Borrow", "whenCanPreempt": "Preempt"}  # v1beta2 says MayStopSearch for both

@@ -1,0 +1,55 @@
+"""Objects that are looked at together, and the pods that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kgen.core.objects import Object
+from kgen.core.systems import kind_of
+from kgen.core.workloads import Pod, Workload
+
+if TYPE_CHECKING:
+    from kgen.engine.render.context import Context
+    from kgen.model.config import Config
+
+T = TypeVar("T")
+
+
+class DesiredState:
+    """An environment's finished objects and pods, or plain manifests with the defaults of an empty kgen.yaml."""
+
+    def __init__(self, objects: list[Object], config: Config, rendered: Context | None = None) -> None:
+        self.objects = objects  # external ones included
+        self.config = config
+        self.rendered = rendered  # None for plain manifests, which may be only part of a cluster
+        self._by_kind: dict[tuple[str, str], list[Object]] = {}
+        self._derived: dict[Any, Any] = {}
+        for obj in objects:
+            self._by_kind.setdefault((obj.group, obj.kind), []).append(obj)
+
+    @cached_property
+    def pods(self) -> list[Pod]:
+        if self.rendered:
+            return self.rendered.pods
+        return [pod for obj in self.objects for workload in self.workloads_of(obj) for pod in workload.pods]
+
+    @cached_property
+    def workloads(self) -> list[Workload]:
+        return list(dict.fromkeys(pod.workload for pod in self.pods))
+
+    def workloads_of(self, obj: Object) -> Iterable[Workload]:
+        """Of one of its objects, or of a part of one."""
+        read = kind_of(obj.group, obj.kind).workloads
+        return read(obj, self) if read else ()
+
+    def of_kind(self, group: str, kind: str) -> list[Object]:
+        return self._by_kind.get((group, kind), [])
+
+    def derived(self, derive: Callable[[DesiredState], T]) -> T:
+        """`derive(self)`, worked out once: for indexes that several rules or many objects share."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        result: T = self._derived[derive]
+        return result

@@ -1,0 +1,1 @@
+"""What kgen does with any system's objects. Nothing here names a system."""

@@ -1,0 +1,57 @@
+"""The images of a state, and the architectures that each is known to have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kgen.core.findings import KeyPath, Place
+from kgen.core.state import DesiredState
+from kgen.core.workloads import Pod
+from kgen.engine.render.images import Images
+
+
+class Known(NamedTuple):
+    architectures: tuple[str, ...]
+    from_registry: bool  # by way of kgen.lock; otherwise it is what `images` declares
+    key: str | None  # in `images`
+
+
+class Use(NamedTuple):
+    """A reference, as it is rendered."""
+
+    image: str
+    pod: Pod | None
+    path: KeyPath  # in the pod, or else in kgen.yaml
+
+    @property
+    def runs(self) -> bool:
+        """An entry of `images` is only a name."""
+        return self.path[0] != "images"
+
+    @property
+    def at(self) -> Place:
+        return self.pod.at(*self.path) if self.pod else Place(self.path)
+
+
+def images(state: DesiredState) -> Images:
+    """For `state.derived`."""
+    return state.rendered.images if state.rendered else Images(state.config, None)
+
+
+def known_architectures(image: str, state: DesiredState) -> Known | None:
+    """The registry's word first, then the declaration. None when neither says."""
+    known = state.derived(images)
+    key = known.key(image)
+    if known.lock and (locked := known.lock.image(image)) and locked.published:
+        return Known(locked.architectures, True, key)
+    declared = state.config.images[key].arch if key is not None else ()
+    return Known(declared, False, key) if declared else None
+
+
+def uses(state: DesiredState) -> Iterator[Use]:
+    """The entries of `images`, then every image that something runs."""
+    yield from (Use(image.ref, None, ("images", key, "ref")) for key, image in state.config.images.items())
+    yield from (Use(image, pod, path) for pod in state.pods for image, path in pod.images())
+    if state.rendered and state.rendered.katib:
+        yield from (Use(image, None, path) for image, path in state.rendered.katib.images(state.objects))

@@ -1,0 +1,60 @@
+"""Runs the built-in rules."""
+
+from __future__ import annotations
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from kgen.core.findings import Problem
+from kgen.core.objects import Part
+from kgen.core.state import DesiredState
+from kgen.core.systems import parts, systems
+from kgen.core.workloads import Pod
+from kgen.engine.check import rules
+from kgen.engine.check.registry import OBJECT_RULES, POD_RULES, STATE_RULES
+
+
+def run_rules(state: DesiredState) -> list[Problem]:
+    objects = [*state.objects, *(each.obj for each in state.workloads if isinstance(each.obj, Part))]
+    groups = {obj.group for obj in objects}
+    for name, system in systems().items():
+        if system.always_checks or not groups.isdisjoint(system.groups):
+            _load_rules(name)
+    _load(rules)
+    problems: list[Problem] = []
+    for obj in dict.fromkeys(objects):
+        for rule in () if obj.external else OBJECT_RULES.get((obj.group, obj.kind), ()):
+            problems += rule(obj, state)
+    for (cls, fields), pods in _alike(state.pods).items():
+        for rule, of, having, only in POD_RULES:
+            if issubclass(cls, of) and not (having and fields.isdisjoint(having)):
+                for pod in filter(only, pods):
+                    problems += rule(pod, state)
+    for state_rule in STATE_RULES:
+        problems += state_rule(state)
+    return problems
+
+
+def _alike(pods: list[Pod]) -> dict[tuple[type[Pod], frozenset[str]], list[Pod]]:
+    """By their class, and the fields that they have in their spec, in a container or beside those."""
+    groups: dict[tuple[type[Pod], frozenset[str]], list[Pod]] = {}
+    for pod in pods:
+        fields = [*pod.spec, *pod.own_fields]
+        for container in pod.containers:
+            fields += container.fields
+        groups.setdefault((type(pod), frozenset(fields)), []).append(pod)
+    return groups
+
+
+@cache
+def _load_rules(system: str) -> None:
+    for package in parts("rules", [system]):
+        _load(package)
+
+
+@cache
+def _load(package: ModuleType) -> None:
+    for module in pkgutil.walk_packages(getattr(package, "__path__", ()), f"{package.__name__}."):
+        import_module(module.name)

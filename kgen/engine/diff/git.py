@@ -1,0 +1,68 @@
+"""Reading a commit, without touching the work tree or the index."""
+
+from __future__ import annotations
+
+import io
+import os
+import subprocess
+from pathlib import Path
+
+from kgen.core.findings import KgenError
+from kgen.source.files import display, work_tree
+
+_FILE_MODES = (b"100644", b"100755")
+
+
+class Commit:
+    """The commit that `ref` names, in the repository that holds `folder`."""
+
+    def __init__(self, ref: str, folder: Path) -> None:
+        self.ref = ref
+        if not (top := work_tree(folder)):
+            raise KgenError(f"{display(folder)} is not in a git repository", "--base compares with a commit")
+        self.top = top
+        if not ref or ref.startswith("-") or "\0" in ref:
+            raise KgenError(f"{ref!r} is not a git ref", "give --base a branch, a tag or a commit")
+        shallow = self._git("rev-parse", "--is-shallow-repository").strip() == b"true"
+        found = self._git("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}", check=False)
+        self.id = found.decode().strip()
+        if not self.id.isalnum():
+            if shallow:
+                help = "fetch it with `git fetch origin BRANCH:BRANCH`, or clone with fetch-depth: 0 or GIT_DEPTH: 0"
+                raise KgenError(f"this shallow clone does not have {ref}", help)
+            raise KgenError(f"the repository has no commit {ref}", "check the spelling, or run `git fetch`")
+
+    def names(self, folder: Path) -> list[str]:
+        """The paths of the files below a folder of the work tree, relative to it, as the commit has them."""
+        return list(self._blobs(folder))
+
+    def files(self, folder: Path) -> dict[str, bytes]:
+        """The same with their contents."""
+        blobs = self._blobs(folder)
+        stream = io.BytesIO(self._git("cat-file", "--batch", input=b"".join(blob + b"\n" for blob in blobs.values())))
+        files = {}
+        for path in blobs:
+            size = stream.readline().split()[-1]
+            if not size.isdigit():
+                raise KgenError(f"the repository lacks {path} of {self.ref}", "fetch the commit without a filter")
+            files[path] = stream.read(int(size) + 1)[:-1]
+        return files
+
+    def _blobs(self, folder: Path) -> dict[str, bytes]:
+        real = Path(os.path.realpath(folder))
+        if not real.is_relative_to(self.top):
+            return {}
+        prefix = "".join(f"{part}/" for part in real.relative_to(self.top).parts)
+        listed = self._git("ls-tree", "-r", "-z", self.id, "--", prefix or ".").split(b"\0")[:-1]
+        rows = (row.partition(b"\t") for row in listed if row.startswith(_FILE_MODES))
+        return {os.fsdecode(path).removeprefix(prefix): facts.split()[2] for facts, _, path in rows}
+
+    def _git(self, *arguments: str, input: bytes = b"", check: bool = True) -> bytes:
+        try:
+            command = ["git", "--literal-pathspecs", *arguments]
+            done = subprocess.run(command, cwd=self.top, input=input, capture_output=True)
+        except OSError as cause:
+            raise KgenError(f"cannot run git: {cause.strerror}", "install git") from cause
+        if check and done.returncode:
+            raise KgenError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout

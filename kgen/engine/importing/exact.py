@@ -1,0 +1,103 @@
+"""From a draft to an exact kgen.yaml: render it, and patch or carry whatever it does not give."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from kgen.core import names
+from kgen.core.findings import KeyPath
+from kgen.core.objects import Json, Object, dig, mapping
+from kgen.engine.importing.draft import Draft, free_key
+from kgen.engine.importing.patches import derive
+from kgen.engine.render.context import Context
+from kgen.engine.render.included import render_namespaces
+from kgen.model.validate import validate
+from kgen.output.emit import emit
+from kgen.source.discovery import Environment
+from kgen.source.layers import Source
+from kgen.source.overlay import lay
+from kgen.source.parser import parse
+from kgen.source.scalars import keep_text
+from kgen.systems.knative.importing import holds_flags
+from kgen.systems.kserve.render.services import render_services
+from kgen.systems.kueue import render as kueue
+
+_FULL = 2**20  # characters in a file of manifests
+
+
+class _Unsaved(Source):
+    """A draft, read back as kgen.yaml would be."""
+
+    def __init__(self, data: Json) -> None:
+        self.environment = Environment("draft", Path("kgen.yaml"))
+        self.work_tree, self.layers, self.problems = None, [], []
+        [document], _ = parse(emit([data]), "kgen.yaml", keep_text)
+        self.data = lay([document.data])
+
+
+def make_exact(draft: Draft) -> list[Object]:
+    """Give each entry its patch. Return the objects that no entry gives, which are now under `manifests`."""
+    rendered = _render(draft)
+    claims = dict(draft.claims)
+    given = set()
+    for obj in rendered:
+        path = obj.origins[()]
+        if wanted := claims.pop(path, None):
+            if patch := derive(obj.body, wanted.body):
+                dig(draft.data, *path)["patch"] = patch
+            given.add(wanted.identity)
+        else:
+            given.add(obj.identity)
+    own_flags = mapping(draft.data, "cluster", "knative").get("install") != "external"
+    if own_flags and (holder := next(filter(holds_flags, draft.objects), None)):
+        given.add(holder.identity)
+    carried = [obj for obj in draft.objects if obj.identity not in given]
+    _carry(draft, carried)
+    _shorten(draft.data)
+    return carried
+
+
+def _render(draft: Draft) -> list[Object]:
+    """What the model refuses is taken out of the draft, which leaves it to the patch."""
+    source = _Unsaved(draft.data)
+    config, _, refused = validate(source.data)
+    for path in sorted(refused, key=len, reverse=True):
+        _remove(draft.data, source.data, path)
+    ctx = Context(source, config)
+    for render in (render_namespaces, kueue.render, render_services):
+        render(ctx)
+    return [obj for obj in ctx.objects if not obj.external]
+
+
+def _remove(data: Json, before: Json, path: KeyPath) -> None:
+    """As validation does: a list goes whole, and so does a map that lacks a key which it needs."""
+    key, *rest = map(str, path)
+    if rest and rest[0] in mapping(before, key) and key in data:
+        _remove(data[key], before[key], tuple(rest))
+    else:
+        data.pop(key, None)
+
+
+def _carry(draft: Draft, objects: list[Object]) -> None:
+    """A file for each kind, and another whenever that is full: many files' objects could take one past the limits."""
+    parts: dict[str, list[str]] = {}
+    filling: dict[str, tuple[str, int]] = {}  # by kind, the name and the size of its last file
+    for obj in objects:
+        written = emit([obj.body])
+        name, size = filling.get(obj.kind, ("", _FULL))
+        if size + len(written) > _FULL:
+            name, size = free_key(names.as_dns_label(obj.kind), parts), 0
+        parts.setdefault(name, []).append(written)
+        filling[obj.kind] = name, size + len(written)
+    draft.files |= {f"manifests/{name}.yaml": "---\n".join(texts) for name, texts in parts.items()}
+    draft.data["manifests"] = [f"manifests/{name}.yaml" for name in sorted(parts)]
+
+
+def _shorten(data: Json) -> None:
+    """The shorthands, for entries that turned out to need no more."""
+    for platform in mapping(data, "platforms").values():
+        if list(topology := mapping(platform, "topology")) == ["levels"]:
+            platform["topology"] = "node" if topology["levels"] == [names.HOSTNAME_LABEL] else topology["levels"]
+    local_queues = [mapping(queue, "localQueues") for queue in mapping(data, "queues").values()]
+    for entries, only in [(mapping(data, "priorities"), "value"), *((each, "namespaces") for each in local_queues)]:
+        entries |= {key: entry[only] for key, entry in entries.items() if list(entry) == [only]}

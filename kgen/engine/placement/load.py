@@ -1,0 +1,236 @@
+"""What services hold of each platform and queue at their least replicas, and what that leaves."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+from kgen.core.names import HOSTNAME_LABEL, is_extended_resource
+from kgen.core.objects import entries, text
+from kgen.core.quantity import ZERO, Quantity
+from kgen.core.state import DesiredState
+from kgen.core.workloads import Amounts, Pod
+from kgen.engine.placement.cohorts import Holder, Slot
+from kgen.engine.placement.packing import least_nodes
+from kgen.engine.placement.pools import ONE, Pool
+from kgen.engine.placement.queues import ClusterQueue, Flavor, Queues
+from kgen.engine.placement.selectors import clash, label_selector
+from kgen.engine.placement.verdicts import Planner, Verdict
+from kgen.engine.render.placement import REQUIRED
+
+K = TypeVar("K")
+
+_MOST_PODS = 2**31 - 1  # a count of replicas is an int32
+
+
+def is_one_to_a_node(pod: Pod) -> bool:
+    """Whether a required anti-affinity keeps its replicas on different nodes."""
+    terms = entries(pod.spec, "affinity", "podAntiAffinity", REQUIRED)
+    selectors = [label_selector(each.get("labelSelector")) for _, each in terms if _is_plain_by_node(each)]
+    labels = {key: str(value) for key, value in (pod.labels | pod.added_labels).items()} if selectors else {}
+    return any(term and all(each.key in labels for each in term) and not clash(term, labels) for term in selectors)
+
+
+def _is_plain_by_node(term: dict[str, object]) -> bool:
+    return text(term, "topologyKey") == HOSTNAME_LABEL and term.keys() == {"topologyKey", "labelSelector"}
+
+
+class Shortage(NamedTuple):
+    """Services that need more than the pools that they can run on."""
+
+    pools: tuple[Pool, ...]
+    resource: str
+    needed: Quantity
+    capacity: Quantity
+    tenants: int
+    nodes: int = 0  # the least that they need, where the sum fits and the sizes do not
+
+
+class Load:
+    """For `state.derived`. A pod that has a choice of pools or flavors is counted against no single one of them."""
+
+    def __init__(self, state: DesiredState) -> None:
+        planner = state.derived(Planner)
+        self.pods: dict[Verdict, list[Pod]] = {}  # the lasting ones that can run
+        for pod in (pod for pod in state.pods if pod.workload.lasting):
+            if (seen := planner.verdict(pod)).taking:
+                self.pods.setdefault(seen, []).append(pod)
+        self.on_pool: dict[Pool, Amounts] = {}
+        self.outside_queues: dict[Pool, Amounts] = {}  # the part of that which no quota stands for
+        self._with_choice: dict[tuple[Pool, ...], Amounts] = {}
+        self._devices: dict[tuple[Pool, str], Counter[int]] = {}  # pods, by how much they ask for
+        self.in_queue: dict[ClusterQueue, dict[Slot, Quantity]] = {}
+        self.tenants: Counter[tuple[Pool, ...] | ClusterQueue] = Counter()  # how many components hold some of each
+        for seen, pods in self.pods.items():
+            self._count(seen, [pod.replicas[0] for pod in pods if pod.replicas[0] > 0])
+        self._held = {(pool,): held for pool, held in self.on_pool.items()} | self._with_choice
+        self.shortages: list[Shortage] = []
+        self.overfull: set[Pool] = set()
+        for pools in sorted(self._held, key=len):
+            if self.overfull.isdisjoint(pools) and (shortage := self._shortage(pools)):
+                self.shortages.append(shortage)
+                self.overfull.update(pools)
+        self.overdrawn = {
+            queue: slot
+            for queue, held in self.in_queue.items()
+            for slot, amount in held.items()
+            if (most := queue.potential(slot)) is not None and amount > most
+        }
+
+    def _count(self, seen: Verdict, replicas: list[int]) -> None:
+        self.tenants[seen.homes] += len(replicas)
+        if len(seen.homes) == 1:
+            pool = seen.homes[0]
+            _add(self.on_pool.setdefault(pool, {}), seen.requests, sum(replicas))
+            if not seen.admission:
+                _add(self.outside_queues.setdefault(pool, {}), seen.requests, sum(replicas))
+            for name, amount in seen.requests.items():
+                if name in pool.node and is_extended_resource(name) and amount > ZERO:
+                    self._devices.setdefault((pool, name), Counter())[amount.nanos] += sum(replicas)
+        else:
+            _add(self._with_choice.setdefault(seen.homes, {}), seen.requests, sum(replicas))
+        if queue := seen.route.queue:
+            certain = {slot: n for options in charges(seen) if len(options) == 1 for slot, n in options[0].items()}
+            _add(self.in_queue.setdefault(queue, {}), certain, sum(replicas))
+            self.tenants[queue] += len(replicas) if certain else 0
+
+    def _shortage(self, pools: tuple[Pool, ...]) -> Shortage | None:
+        """Of the services that can run nowhere else."""
+        inside = list(filter(frozenset(pools).issuperset, self._held)) if len(pools) > 1 else [pools]
+        needed: Amounts = {}
+        for each in inside:
+            _add(needed, self._held[each], 1)
+        for name in sorted(needed, key=is_extended_resource, reverse=True):
+            sizes = [size for pool in pools if (size := pool.capacity(name)) is not None]
+            if len(sizes) < len(pools):
+                continue
+            found = Shortage(pools, name, needed[name], sum(sizes, ZERO), sum(self.tenants[each] for each in inside))
+            if found.needed > found.capacity:
+                return found
+            if len(pools) == 1 and (pods := self._devices.get((pools[0], name))):
+                nodes = least_nodes(pods, pools[0].node[name].nanos)
+                if nodes > (pools[0].most or 0):
+                    return found._replace(nodes=nodes)
+        return None
+
+    def _places_for_devices(self, pool: Pool, name: str, size: Quantity, most: int) -> int:
+        """How many more pods of this size the nodes' gaps can take, up to `most`."""
+        pods, room = self._devices[pool, name], pool.node[name].nanos
+
+        def overflows(more: int) -> bool:
+            return least_nodes({**pods, size.nanos: pods[size.nanos] + more}, room) > (pool.most or 0)
+
+        most = min(most, _MOST_PODS)
+        return bisect_left(range(1, most + 1), True, key=overflows) if overflows(most) else most
+
+    def spare_places(self, seen: Verdict, enough: int) -> int | None:
+        """How many more such pods its pools can have room for, at best. Below zero when one is overfull."""
+
+        def spare(pool: Pool) -> int | None:
+            held = self.on_pool.get(pool, {})
+            left = {name: size - held.get(name, ZERO) for name in seen.requests if (size := pool.capacity(name))}
+            count = _times(seen.requests, left)
+            for name in left:
+                if count and (pool, name) in self._devices and seen.requests[name] > ONE:
+                    count = self._places_for_devices(pool, name, seen.requests[name], min(count, enough))
+            return count
+
+        if self.overfull and not self.overfull.isdisjoint(seen.homes):
+            return -1
+        return _total(map(spare, seen.homes), enough)
+
+    def spare_quota(self, seen: Verdict) -> int | None:
+        """The same for its queue."""
+        queue = seen.route.queue
+        return -1 if queue in self.overdrawn else admissible(seen, self.in_queue.get(queue, {}) if queue else {})
+
+
+def promises(state: DesiredState) -> dict[str, dict[str, dict[Holder, Quantity]]]:
+    """For `state.derived`: nominal quota by flavor, then resource, then the queue or cohort that has it."""
+    queues = state.derived(Queues)
+    promised: dict[str, dict[str, dict[Holder, Quantity]]] = {}
+    for holder in (*queues.cluster.values(), *queues.cohorts.values()):
+        for (flavor, resource), row in holder.rows.items():
+            if row.nominal > ZERO:
+                promised.setdefault(flavor, {}).setdefault(resource, {})[holder] = row.nominal
+    return promised
+
+
+def charges(seen: Verdict) -> list[list[dict[Slot, Quantity]]]:
+    """For each resource group, what one pod is charged under each flavor that lets it run."""
+    if not seen.admission:
+        return []
+    charge, rows = seen.admission.charge, seen.admission.queue.rows
+    return [
+        [
+            {(flavor.name, name): amount for name, amount in charge.items() if (flavor.name, name) in rows}
+            for flavor, led in lead.items()
+            if led
+        ]
+        for lead in seen.leads
+    ]
+
+
+def places(seen: Verdict, enough: int, *, one_to_a_node: bool = False) -> int | None:
+    """How many such pods its pools hold when they are empty and at their largest, if that is known."""
+
+    def count(pool: Pool) -> int | None:
+        each = 1 if one_to_a_node else pool.per_node(seen.requests)
+        return None if each is None or pool.most is None else each * pool.most
+
+    return _total(map(count, seen.homes), enough)
+
+
+def places_by_topology(seen: Verdict, *, one_node: bool) -> int | None:
+    """The most such pods that any one flavor holds. None unless Kueue counts each of them node by node, as kgen can."""
+
+    def count(flavor: Flavor, led: list[Pool]) -> int | None:
+        if flavor.pool not in led or flavor.levels[-1:] != [HOSTNAME_LABEL]:
+            return None
+        counts = []
+        for pool in led:
+            each, nodes = pool.per_node(seen.requests), 1 if one_node else pool.most
+            if not each or not nodes:
+                return None
+            counts.append(each * nodes)
+        return max(counts) if one_node else sum(counts)
+
+    by_group = [[count(flavor, led) for flavor, led in lead.items() if led] for lead in seen.leads]
+    return min((max(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
+
+
+def admissible(seen: Verdict, used: dict[Slot, Quantity]) -> int | None:
+    """How many such pods its queue can admit beside `used`, if that is known."""
+    if not seen.admission:
+        return None
+    queue = seen.admission.queue
+
+    def count(option: dict[Slot, Quantity]) -> int | None:
+        left = {slot: most - used.get(slot, ZERO) for slot in option if (most := queue.potential(slot)) is not None}
+        return _times(option, left)
+
+    by_group = [[count(option) for option in options] for options in charges(seen)]
+    return min((sum(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
+
+
+def _total(counts: Iterable[int | None], enough: int) -> int | None:
+    """The sum, which stops once it is `enough`. None when a count on the way is unknown."""
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        if (total := total + count) >= enough:
+            break
+    return total
+
+
+def _times(needed: Mapping[K, Quantity], left: Mapping[K, Quantity]) -> int | None:
+    """How often `needed` fits in `left`, by the amounts that `left` has."""
+    return min((amount // needed[key] for key, amount in left.items() if needed[key] > ZERO), default=None)
+
+
+def _add(total: dict[K, Quantity], amounts: Mapping[K, Quantity], times: int) -> None:
+    for key, amount in amounts.items():
+        total[key] = total.get(key, ZERO) + amount * times

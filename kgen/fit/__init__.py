@@ -1,1 +1,0 @@
-"""What each platform has promised, what is free, and how pods fit on its nodes."""

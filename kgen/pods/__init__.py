@@ -1,1 +1,0 @@
-"""The pods that KServe and Katib make."""

@@ -1,1 +1,0 @@
-"""KServe's InferenceServices, and the Knative flags that they need."""

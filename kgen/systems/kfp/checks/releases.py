@@ -1,0 +1,65 @@
+"""What a release of KFP reads, and yet does not do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.core.findings import Place, Problem, error
+from kgen.core.objects import Json, Object, dig, mapping, sequence, text
+from kgen.core.versions import Version
+from kgen.engine.check.wording import is_generated
+from kgen.systems.kfp.render import ir
+
+_OWN_TEMPLATES_SINCE = Version(2, 14)
+_UNSET_PARAMS_SINCE = Version(2, 5)
+_IF_PRESENT_SINCE = Version(2, 17)
+# kgen.yaml's words for fields of the IR.
+_KEYS = {"retryPolicy": "retries", "nodeAffinity": "a list of platforms, or affinity,"} | {
+    f"resourceTtlOn{end}": "keepPods" for end in ("Completion", "Success", "Failure")
+}
+
+
+def too_new(at: Place, what: str, first: Version, version: Version) -> Problem:
+    what = _KEYS.get(what, what) if is_generated(at) else what
+    message = f"{what} needs KFP {first} or later, and cluster.kfp.version is {version}"
+    return error("pipeline/needs-later-kfp", at, message, "remove it, or upgrade KFP")
+
+
+def check(obj: Object, version: Version) -> Iterator[Problem]:
+    yield from _clauses(obj, version)
+    if version < _OWN_TEMPLATES_SINCE:
+        yield from _shared_templates(obj, version)
+    params = (*ir.SPEC, "root", "inputDefinitions", "parameters")
+    for name, param in mapping(obj.body, *params).items() if version < _UNSET_PARAMS_SINCE else ():
+        if dig(param, "isOptional") and dig(param, "defaultValue") is None:
+            yield too_new(obj.at(*params, name), "a param without a value", _UNSET_PARAMS_SINCE, version)
+
+
+def _clauses(obj: Object, version: Version) -> Iterator[Problem]:
+    """The SDK writes these into a command. A release that does not know one passes its JSON to the program."""
+    for label, executor in mapping(obj.body, *ir.EXECUTORS).items():
+        for key in ("command", "args"):
+            for index, word in enumerate(map(str, sequence(executor, "container", key))):
+                path = (*ir.EXECUTORS, label, "container", key, index)
+                if word.startswith('{"Concat":'):
+                    message, help = "KFP cannot fill in a ConcatPlaceholder", "join the parts in an f-string instead"
+                    yield error("pipeline/kfp-cannot-carry", obj.at(*path), message, help)
+                elif word.startswith('{"IfPresent":') and version < _IF_PRESENT_SINCE:
+                    yield too_new(obj.at(*path), "a command with IfPresent", _IF_PRESENT_SINCE, version)
+
+
+def _shared_templates(obj: Object, version: Version) -> Iterator[Problem]:
+    """There is one Argo template for the steps that retry and one for the rest, each made from its first step."""
+    firsts: dict[bool, tuple[str, Json]] = {}
+    for name, task in sorted(mapping(obj.body, *ir.TASKS).items()):
+        label = text(obj.body, *ir.SPEC, "components", text(task, "componentRef", "name"), "executorLabel")
+        if not mapping(obj.body, *ir.EXECUTORS, label, "container"):
+            continue
+        metadata, retries = (*ir.CONFIGS, label, "podMetadata"), (*ir.TASKS, name, "retryPolicy")
+        own = {"queue, priority and labels": metadata, "retries": retries}
+        settings = {what: mapping(obj.body, *path) for what, path in own.items()}
+        first, theirs = firsts.setdefault(bool(settings["retries"]), (name, settings))
+        for what in (what for what in own if settings[what] != theirs[what]):
+            message = f"KFP {version} gives the step {name} the {what} of the step {first}, which differ from its own"
+            help = f"give the two the same, such as under defaults, or upgrade to KFP {_OWN_TEMPLATES_SINCE} or later"
+            yield error("pipeline/needs-later-kfp", obj.at(*own[what]), message, help)

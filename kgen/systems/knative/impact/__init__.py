@@ -1,0 +1,1 @@
+"""Knative's flags in a diff."""

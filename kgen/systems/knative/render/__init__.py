@@ -1,0 +1,1 @@
+"""What sets Knative's flags."""

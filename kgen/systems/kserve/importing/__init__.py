@@ -1,0 +1,1 @@
+"""InferenceServices as entries of kgen.yaml."""

@@ -1,0 +1,1 @@
+"""`inferenceServices` as KServe's objects."""

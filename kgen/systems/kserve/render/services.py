@@ -1,0 +1,177 @@
+"""`inferenceServices` as InferenceServices."""
+
+from __future__ import annotations
+
+from kgen.core import names
+from kgen.core.findings import KeyPath, Place, error
+from kgen.core.objects import Json, Object, Origins, compact, mapping, sequence, text
+from kgen.core.versions import since
+from kgen.engine.render.container import Built, container
+from kgen.engine.render.context import Context
+from kgen.engine.render.placement import PREFERRED, place
+from kgen.systems.kserve.model import Component, Model, Service
+from kgen.systems.kserve.pods.components import COMPONENTS, MAIN_CONTAINER, MODE_ANNOTATION, mode_of
+from kgen.systems.kserve.pods.placeholders import escaped
+from kgen.systems.kserve.render.scaling import convert_memory_target
+
+MODE_NAMES = {
+    (0, 15): {"knative": "Serverless", "standard": "RawDeployment"},
+    (0, 16): {"knative": "Knative", "standard": "Standard"},
+}
+_AUTOSCALER = "autoscaling.knative.dev/class"
+_SPREAD_OVER = {"node": names.HOSTNAME_LABEL, "zone": names.ZONE_LABEL}
+# A field of a component or of its `model`, and the path in kgen.yaml that gives it.
+_COMPONENT_KEYS = {
+    "minReplicas": ("replicas", "min"),
+    "maxReplicas": ("replicas", "max"),
+    "scaleMetric": ("scale", "metric"),
+    "scaleTarget": ("scale", "target"),
+    "canaryTrafficPercent": ("canary",),
+    "serviceAccountName": ("serviceAccount",),
+}
+_MODEL_KEYS = {
+    "modelFormat": "format",
+    "storageUri": "uri",
+    "storage": "storage",
+    "runtime": "runtime",
+    "runtimeVersion": "runtimeVersion",
+    "protocolVersion": "protocol",
+}
+
+
+def render_services(ctx: Context) -> None:
+    for key, service in ctx.config.inference_services.items():
+        ctx.objects.append(_service(ctx, service, ("inferenceServices", key)))
+
+
+def _service(ctx: Context, service: Service, at: KeyPath) -> Object:
+    kserve = ctx.config.cluster.kserve
+    mode, namespace = service.mode or kserve.mode, service.namespace or ctx.config.namespace
+    components: dict[str, Component] = {key: value for key in COMPONENTS if (value := getattr(service, key))}
+    is_annotated = kserve.annotate_mode or service.mode
+    annotations = {MODE_ANNOTATION: since(MODE_NAMES, kserve.version)[mode]} if is_annotated else {}
+    origins: Origins = {("spec",): at}
+    if MODE_ANNOTATION not in service.annotations:
+        origins["metadata", "annotations", MODE_ANNOTATION] = (*at, "mode")
+    name = ctx.name_of(service, at)
+    final = next(filter(None, (text(patch.fields, "metadata", "name") for patch in reversed(service.patch))), name)
+    spec = {
+        key: _component(ctx, component, (*at, key), final, namespace, origins) for key, component in components.items()
+    }
+    by_usage = [key for key, each in components.items() if each.scale and each.scale.metric in ("cpu", "memory")]
+    if mode == "knative" and by_usage:
+        # KServe's webhook reads the class on the service, from where every component inherits it.
+        annotations[_AUTOSCALER] = "hpa.autoscaling.knative.dev"
+        for key in components.keys() - by_usage:
+            spec[key]["annotations"] = mapping(spec[key], "annotations") | {_AUTOSCALER: "kpa.autoscaling.knative.dev"}
+    api_version, fields = "serving.kserve.io/v1beta1", {"spec": spec}
+    obj = ctx.make(
+        api_version,
+        "InferenceService",
+        service,
+        at,
+        fields,
+        origins,
+        name=name,
+        namespace=namespace,
+        annotations=annotations,
+    )
+    for key in by_usage if by_usage and mode_of(obj, kserve.mode) == "knative" else ():
+        convert_memory_target(obj, key)
+    return obj
+
+
+def _component(
+    ctx: Context, component: Component, at: KeyPath, service: str, namespace: str | None, origins: Origins
+) -> Json:
+    root = ("spec", at[-1])
+    placement, built = place(ctx, component, at, namespace), container(ctx, component, at)
+    replicas, scale = component.replicas, component.scale
+    fields = compact(
+        {
+            "labels": placement.labels,
+            "annotations": placement.annotations,
+            "minReplicas": replicas and replicas.min,
+            "maxReplicas": replicas and replicas.max,
+            "scaleMetric": scale and scale.metric,
+            "scaleTarget": scale and scale.target,
+            "canaryTrafficPercent": component.canary,
+            "serviceAccountName": component.service_account,
+        }
+    )
+    origins |= {(*root, field): (*at, *key) for field, key in _COMPONENT_KEYS.items() if field in fields}
+    origins |= {(*root, *path[1:]): origin for path, origin in placement.origins.items()}
+    fields |= placement.spec
+    if component.spread:
+        fields["affinity"] = _with_spread(mapping(fields, "affinity"), component.spread, service, str(at[-1]))
+        origins.setdefault((*root, "affinity"), (*at, "spread"))
+    _add_port_and_probes(component, at, built)
+    main: KeyPath = (*root, "containers", 0)
+    if component.model:
+        _refuse_misplaced_model(ctx, component, at)
+        main = (*root, "model")
+        fields["model"] = _model(component.model) | escaped(built.fields)
+        origins |= {
+            (*main, field): (*at, "model", key) for field, key in _MODEL_KEYS.items() if field in fields["model"]
+        }
+    elif built.fields:
+        fields["containers"] = [{"name": component.container_name or MAIN_CONTAINER, **built.fields}]
+    if component.container_name and "containers" not in fields:
+        message, help = "containerName names the container of `image`, and there is none", "remove it"
+        ctx.problems.append(error("input/key-has-no-effect", Place((*at, "containerName"), key=True), message, help))
+    origins[main] = at
+    origins |= {(*main, *path): origin for path, origin in built.origins.items()}
+    if built.volumes:
+        fields["volumes"] = built.volumes
+        origins |= {(*root, "volumes", index): origin for index, origin in enumerate(built.volume_origins)}
+    return fields
+
+
+def _model(model: Model) -> Json:
+    return compact(
+        {
+            "modelFormat": compact({"name": model.format, "version": model.format_version}),
+            "runtime": model.runtime,
+            "runtimeVersion": model.runtime_version,
+            "protocolVersion": model.protocol,
+            "storageUri": model.uri,
+            "storage": model.storage and model.storage.written(),
+        }
+    )
+
+
+def _refuse_misplaced_model(ctx: Context, component: Component, at: KeyPath) -> None:
+    if at[-1] != "predictor":
+        message, help = f"KServe has no runtimes for a {at[-1]}, so it cannot take a model", "give it an image instead"
+        ctx.problems.append(error("input/key-has-no-effect", Place((*at, "model"), key=True), message, help))
+    elif component.image is not None:
+        help = "remove one; for another image of the runtime, set model.runtimeVersion or patch model.image"
+        ctx.problems.append(
+            error("input/conflicting-keys", (*at, "image"), "a predictor has model or image, not both", help)
+        )
+
+
+def _add_port_and_probes(component: Component, at: KeyPath, built: Built) -> None:
+    port = component.port
+    if port:
+        built.fields["ports"] = [compact({"name": port.name, "containerPort": port.number, "protocol": "TCP"})]
+        built.origins["ports",] = built.origins["ports", 0] = (*at, "port")
+        built.origins["ports", 0, "containerPort"] = (*at, "port", "number")
+    for kind, probe in component.probes.written().items() if component.probes else ():
+        for check in ("httpGet", "tcpSocket"):
+            if check in probe:
+                probe[check].setdefault("port", port.number if port else 8080)
+        built.fields[f"{kind}Probe"] = probe
+        built.origins[f"{kind}Probe",] = (*at, "probes", kind)
+
+
+def spread_term(over: str, service: str, component: str) -> Json:
+    """The preference that keeps a component's replicas on different values of a node label."""
+    replicas = {"matchLabels": {"serving.kserve.io/inferenceservice": service, "component": component}}
+    return {"weight": 100, "podAffinityTerm": {"topologyKey": over, "labelSelector": replicas}}
+
+
+def _with_spread(affinity: Json, spread: str, service: str, component: str) -> Json:
+    term = spread_term(_SPREAD_OVER[spread], service, component)
+    apart = mapping(affinity, "podAntiAffinity")
+    return affinity | {"podAntiAffinity": apart | {PREFERRED: [*sequence(apart, PREFERRED), term]}}

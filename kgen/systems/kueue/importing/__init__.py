@@ -1,0 +1,1 @@
+"""Kueue's objects as entries of kgen.yaml."""

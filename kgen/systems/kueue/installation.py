@@ -1,0 +1,69 @@
+"""What Kueue's configuration means for a pod: whether it is queued, and what it is charged."""
+
+from __future__ import annotations
+
+from kgen.core.names import NAMESPACE_LABEL
+from kgen.core.objects import Json, dig, entries, mapping, sequence, text
+from kgen.core.quantity import ZERO, Quantity
+from kgen.core.state import DesiredState
+from kgen.core.versions import since
+from kgen.core.workloads import Amounts, Pod
+from kgen.engine.placement.selectors import Term, label_selector
+from kgen.systems.kueue.render.configuration import configurations_in
+
+GROUP = "kueue.x-k8s.io"
+
+_JOBS = ["batch/job", "kubeflow.org/mpijob"]
+_TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]
+_PODS = ["pod", "deployment", "statefulset"]
+_SHIPPED = {(0, 14): _JOBS + _TRAINING, (0, 16): _JOBS + _TRAINING + _PODS, (0, 19): _JOBS + _PODS}
+_UNIT = 10**9
+
+
+class Installation:
+    """The installed Configuration where the state has it, and otherwise the one that upstream ships."""
+
+    def __init__(self, state: DesiredState) -> None:
+        given = state.rendered and state.rendered.kueue_configuration
+        candidates = [*state.of_kind("", "ConfigMap"), *state.of_kind(f"config.{GROUP}", "Configuration")]
+        found = [given] if given else configurations_in(candidates)
+        self.known = len(found) == 1
+        body: Json = found[0] if self.known else {}
+        self.version = state.config.cluster.kueue.version
+        listed = sequence(body, "integrations", "frameworks") or ["batch/job"]
+        self.frameworks = listed if self.known else since(_SHIPPED, self.version)
+        self.excluded = tuple(map(str, sequence(body, "resources", "excludeResourcePrefixes")))
+        self.transformations = {text(each, "input"): each for _, each in entries(body, "resources", "transformations")}
+        self.ignores_undeclared = text(body, "resources", "quotaCheckStrategy") == "IgnoreUndeclared"
+        self.has_topology = dig(body, "featureGates", "TopologyAwareScheduling") is not False
+        self.managed = _managed_namespaces(body)
+        block = body.get("fairSharing")
+        switched = dig(block, "enable") is True if text(body, "apiVersion").endswith("/v1beta1") else block is not None
+        self.shares_fairly = switched or state.config.cluster.kueue.fair_sharing is not None
+
+    def handles(self, pod: Pod) -> bool:
+        return any(name in self.frameworks for name in pod.workload.integrations)
+
+    def charge(self, requests: Amounts) -> Amounts:
+        """What one pod counts against quota."""
+        if not self.excluded and not self.transformations:
+            return requests
+        counted = {name: amount for name, amount in requests.items() if not name.startswith(self.excluded)}
+        kept = {name: n for name, n in counted.items() if dig(self.transformations, name, "strategy") != "Replace"}
+        made: dict[str, int] = {}
+        for name, amount in counted.items():
+            transformation = self.transformations.get(name)
+            times = counted.get(text(transformation, "multiplyBy"), Quantity(_UNIT))
+            for output, factor in mapping(transformation, "outputs").items():
+                product = amount.nanos * times.nanos * (Quantity.maybe(factor) or ZERO).nanos // _UNIT**2
+                made[output] = made.get(output, 0) + product
+        return kept | {name: kept.get(name, ZERO) + Quantity(nanos) for name, nanos in made.items() if nanos > 0}
+
+
+def _managed_namespaces(body: Json) -> Term:
+    if isinstance(selector := body.get("managedJobsNamespaceSelector"), dict):
+        return label_selector(selector)
+    own = text(body, "namespace") or "kueue-system"
+    return label_selector(
+        {"matchExpressions": [{"key": NAMESPACE_LABEL, "operator": "NotIn", "values": ["kube-system", own]}]}
+    )

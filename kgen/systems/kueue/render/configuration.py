@@ -1,0 +1,105 @@
+"""The installed Configuration of Kueue, with `waitForPodsReady` and `fairSharing` merged in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from kgen.core.findings import Invalid, error
+from kgen.core.objects import File, Json, Object, dig, mapping, text
+from kgen.core.versions import since
+from kgen.engine.render.context import Context
+from kgen.engine.render.installed import Format
+from kgen.model.cluster import Kueue
+from kgen.source.files import display
+from kgen.source.manifests import read_manifests
+from kgen.systems.kueue.settings import BOTH_STRATEGIES
+
+GROUP = "config.kueue.x-k8s.io"
+KEY = "controller_manager_config.yaml"  # in the ConfigMap
+_FORMAT = Format(GROUP, "Configuration", KEY)
+_AT = ("cluster", "kueue", "config")
+_READS = {(0, 14): ("v1beta1",), (0, 15): ("v1beta1", "v1beta2")}
+_REQUIRED_TIMEOUT = {(0, 14): None, (0, 15): "5m", (0, 19): None}  # for v1beta2; 5m is v1beta1's default
+_OFF_GATE = "DisableWaitForPodsReady"
+_FETCH = "kubectl -n kueue-system get configmap kueue-manager-config -o yaml > kueue-config.yaml"
+_COMMENT = "Kueue's whole configuration. Install it in place of the present one, then restart Kueue's manager."
+
+
+def render_configuration(ctx: Context) -> None:
+    kueue = ctx.config.cluster.kueue
+    blocks = {"waitForPodsReady": kueue.wait_for_pods_ready, "fairSharing": kueue.fair_sharing}
+    wanted = [key for key, block in blocks.items() if block is not None]
+    if kueue.config is None:
+        for key in wanted:
+            message = f"{key} needs the installed configuration: Kueue reads one file, so a partial one erases the rest"
+            help = f"save it with `{_FETCH}`, and set cluster.kueue.config: kueue-config.yaml"
+            ctx.problems.append(error("queue/no-configuration", ("cluster", "kueue", key), message, help))
+        return
+    try:
+        path = ctx.source.resolve(kueue.config, _AT)
+        content = ctx.source.read(path, _AT)
+        ctx.kueue_configuration = _installed(content, display(path), kueue)
+        if wanted:
+            ctx.files.append(File("patches/kueue/configuration.yaml", (), _COMMENT, _merged(content, kueue)))
+    except Invalid as invalid:
+        ctx.problems += invalid.problems
+
+
+def configurations_in(objects: Iterable[Object]) -> list[Json]:
+    """Kueue's Configurations among some objects, bare or in their ConfigMaps."""
+    return _FORMAT.among(objects)
+
+
+def _installed(content: str, name: str, kueue: Kueue) -> Json:
+    objects, problems = read_manifests(content, name)
+    if problems:
+        raise Invalid(*problems)
+    found = configurations_in(objects)
+    if len(found) != 1:
+        message = f"{name} holds {'more than one' if found else 'no readable'} Configuration of Kueue"
+        help = f"give the Configuration, or the ConfigMap that has it under {KEY}: `{_FETCH}`"
+        raise Invalid(error("queue/invalid-configuration", _AT, message, help))
+    if (version := text(found[0], "apiVersion").rpartition("/")[2]) not in since(_READS, kueue.version):
+        message = f"{name} is a {version} Configuration, which Kueue {kueue.version} cannot read"
+        help = "set cluster.kueue.version to the installed release, or save that release's configuration"
+        raise Invalid(error("queue/invalid-configuration", _AT, message, help))
+    return found[0]
+
+
+def _merged(content: str, kueue: Kueue) -> str:
+    """The same text with the blocks set: its comments, order and quoting stay."""
+    try:
+        return _FORMAT.edited(content, lambda configuration: _set_blocks(configuration, kueue))
+    except ValueError as cause:
+        message = f"Kueue's configuration cannot be rewritten: {cause}"
+        raise Invalid(error("queue/invalid-configuration", _AT, message, f"save it afresh: `{_FETCH}`")) from cause
+
+
+def _set_blocks(configuration: Json, kueue: Kueue) -> None:
+    """v1beta1 turns a block on with `enable`, and v1beta2 by its presence."""
+    old = text(configuration, "apiVersion").endswith("/v1beta1")
+    switch = {"enable": True} if old else {}
+    if kueue.wait_for_pods_ready is not None:
+        block = _lay(configuration, "waitForPodsReady", switch | kueue.wait_for_pods_ready.written())
+        if not old and not block.get("timeout") and (timeout := since(_REQUIRED_TIMEOUT, kueue.version)):
+            block["timeout"] = timeout
+        if dig(configuration, "featureGates", _OFF_GATE):
+            configuration["featureGates"][_OFF_GATE] = False
+    if kueue.fair_sharing is not None:
+        block = _lay(configuration, "fairSharing", switch | kueue.fair_sharing.written())
+        if not block.get("preemptionStrategies"):
+            block["preemptionStrategies"] = list(BOTH_STRATEGIES)
+
+
+def _lay(holder: Json, key: str, fields: dict[str, Any]) -> Json:
+    """Set fields in the map at `key`, in place, and return that map."""
+    if not isinstance(holder.get(key), dict):
+        holder[key] = {}
+    block = mapping(holder, key)
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            _lay(block, name, value)
+        else:
+            block[name] = value
+    return block

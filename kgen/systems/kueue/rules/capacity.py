@@ -1,0 +1,113 @@
+"""Quota against the nodes behind it, against the cohort, and against the services that live on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.core.findings import Place, Problem, warning
+from kgen.core.names import is_extended_resource
+from kgen.core.quantity import ZERO
+from kgen.core.state import DesiredState
+from kgen.core.words import counted, listing
+from kgen.engine.check.registry import for_state
+from kgen.engine.placement.cohorts import Holder, Slot
+from kgen.engine.placement.load import Load, promises
+from kgen.engine.placement.phrases import amount_of, figure, noun
+from kgen.engine.placement.pools import pools
+from kgen.engine.placement.queues import Queues
+
+
+@for_state
+def quota_is_backed_by_nodes(state: DesiredState) -> Iterator[Problem]:
+    promised, load = state.derived(promises), state.derived(Load)
+    for pool in state.derived(pools).values():
+        held = {} if pool in load.overfull else load.outside_queues.get(pool, {})  # else that is the finding
+        over = [
+            (name, total, capacity)
+            for name, shares in promised.get(pool.flavor, {}).items()
+            if (capacity := pool.capacity(name)) is not None
+            and (total := sum(shares.values(), ZERO)) + held.get(name, ZERO) > capacity
+        ]
+        if not over:
+            continue
+        resource, total, capacity = max(over, key=lambda each: is_extended_resource(each[0]))
+        shares = promised[pool.flavor][resource]
+        largest = max(shares, key=lambda holder: (bool(holder.obj and not holder.obj.external), shares[holder]))
+        who = f"{largest.name} is" if len(shares) == 1 else f"{listing(holder.name for holder in shares)} are"
+        nodes = f"{counted(pool.most or 0, 'node')} {'has' if pool.most == 1 else 'have'}"
+        message = (
+            f"{who} promised {amount_of(total, resource)} on {pool.key}, but its {nodes} {figure(capacity, resource)}"
+        )
+        more = "add nodes" if pool.room(resource) else f"add {pool.short_name(resource)} to the platform's `node`"
+        if taken := held.get(resource, ZERO):
+            message += f", of which services outside queues hold {figure(taken, resource)}"
+            more = f"give those services a queue, or {more}"
+        excess = figure(total + taken - capacity, resource)
+        help = f"lower the quota by {excess}, or {more}: pods admitted past that wait"
+        at = _at(largest, (pool.flavor, resource), "nominalQuota")
+        yield warning("quota/above-capacity", at, message, help, ("the node's size is set", pool.at_room(resource)))
+
+
+@for_state
+def someone_lends_what_is_borrowed(state: DesiredState) -> Iterator[Problem]:
+    queues = state.derived(Queues)
+    for holder in (*queues.cluster.values(), *queues.cohorts.values()):
+        if holder.parent is None or holder.obj is None or holder.obj.external:
+            continue
+        unlent: dict[str, list[str]] = {}
+        for slot, row in holder.rows.items():
+            if row.borrow and (most := holder.potential(slot)) is not None and most <= holder.subtree[slot]:
+                unlent.setdefault(slot[0], []).append(slot[1])
+        for flavor, resources in unlent.items():
+            title = queues.flavors[flavor].title if flavor in queues.flavors else flavor
+            resources.sort(key=lambda name: not is_extended_resource(name))
+            message = (
+                f"{holder.name} may borrow {listing(map(noun, resources))} on {title}, "
+                f"but nothing in the cohort {holder.parent_name} lends any"
+            )
+            help = f"give another queue of the cohort quota on {title} that it lends, or remove this limit"
+            yield warning("quota/nobody-lends", _at(holder, (flavor, resources[0]), "borrowingLimit"), message, help)
+
+
+@for_state
+def cohorts_limit_all_that_is_below_them(state: DesiredState) -> Iterator[Problem]:
+    """A Cohort has limits only for what it lists, and its queues may use other platforms."""
+    queues = state.derived(Queues)
+    for key, written in state.config.cohorts.items():
+        cohort = queues.cohorts.get(written.name or key)
+        if written.external or cohort is None or cohort.parent is None:
+            continue
+        listed = {flavor for flavor, _ in cohort.rows}
+        for verb, limits in (("borrow", written.borrow), ("lend", written.lend)):
+            unlisted = {
+                queues.flavors[flavor].title if flavor in queues.flavors else flavor: resource
+                for (flavor, resource), amount in reversed(cohort.subtree.items())
+                if flavor not in listed and (amount or verb == "borrow")
+            }
+            if limits is not None and unlisted:
+                title, resource = next(iter(unlisted.items()))
+                message = (
+                    f"{cohort.name} can {verb} without limit on {listing(unlisted)}: "
+                    "Kueue limits a cohort only on the platforms that it lists"
+                )
+                help = f"name each under {verb}, such as {title}: {{{resource}: 0}}"
+                yield warning("kueue/no-effect", ("cohorts", key, verb), message, help)
+
+
+@for_state
+def quota_holds_its_services_together(state: DesiredState) -> Iterator[Problem]:
+    load, flavors = state.derived(Load), state.derived(Queues).flavors
+    for queue, slot in load.overdrawn.items():
+        if load.tenants[queue] > 1:
+            (flavor, resource), most = slot, queue.potential(slot) or ZERO
+            needed = amount_of(load.in_queue[queue][slot], resource)
+            message = (
+                f"the services in {queue.name} need {needed} on {flavors[flavor].title} at their least replicas, "
+                f"but it can get at most {figure(most, resource)}"
+            )
+            help = "raise the quota, or lower some minimum; `kgen fit` shows who holds what"
+            yield warning("quota/overcommitted", _at(queue, slot, "nominalQuota"), message, help)
+
+
+def _at(holder: Holder, slot: Slot, field: str) -> Place:
+    return holder.obj.at(*holder.rows[slot].path, field) if holder.obj else Place(())

@@ -1,0 +1,77 @@
+"""Queues whose settings work against the platforms or against Kueue's configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.core.findings import Problem, warning
+from kgen.core.objects import dig, entries, sequence, text
+from kgen.core.state import DesiredState
+from kgen.core.words import listing
+from kgen.engine.check.registry import for_state
+from kgen.engine.placement.queues import ClusterQueue, Queues
+from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
+from kgen.systems.kueue.installation import GROUP
+
+_PROVISIONING = f"{GROUP}/provisioning-request"
+
+
+@for_state
+def flavors_agree_on_topology(state: DesiredState) -> Iterator[Problem]:
+    for queue in state.derived(Queues).cluster.values():
+        aware = [flavor.title for flavor in queue.flavors if flavor.topology]
+        if aware and queue.has_plain_flavor and not queue.obj.external:
+            plain = listing(flavor.title for flavor in queue.flavors if flavor.is_plain)
+            message = (
+                f"{queue.name} has flavors with a topology ({listing(aware)}) and without ({plain}), "
+                f"so a plain Job cannot use {listing(aware, 'or')}"
+            )
+            help = f'give all of them a topology, split the queue, or annotate pods {UNCONSTRAINED_TOPOLOGY}: "true"'
+            yield warning("queue/mixed-topology", queue.obj.at("spec", "resourceGroups"), message, help)
+
+
+@for_state
+def topology_has_nodes_to_count(state: DesiredState) -> Iterator[Problem]:
+    controllers = {obj.name: text(obj.body, "spec", "controllerName") for obj in state.of_kind(GROUP, "AdmissionCheck")}
+    reported = set()
+    for queue in state.derived(Queues).cluster.values():
+        for flavor in queue.flavors:
+            pool = flavor.pool
+            if not (flavor.topology and pool and pool.platform.nodes and pool.platform.nodes.min == 0 != pool.most):
+                continue
+            provisioned = any(controllers.get(name, "") in ("", _PROVISIONING) for name in _checks(queue, flavor.name))
+            if not provisioned and pool not in reported:
+                reported.add(pool)
+                message = (
+                    f"{pool.key} scales from zero, but with a topology Kueue counts only the nodes that exist: "
+                    f"{queue.name} would admit nothing, so nothing would make the pool grow"
+                )
+                help = f"use scheduler: binpack in place of topology, or add an admission check run by {_PROVISIONING}"
+                note = ("the pool's size is set", pool.at("nodes"))
+                yield warning("queue/topology-without-nodes", pool.at("topology"), message, help, note)
+
+
+@for_state
+def kueue_has_the_features_in_use(state: DesiredState) -> Iterator[Problem]:
+    queues = state.derived(Queues)
+    if not queues.installation.has_topology:
+        for flavor in queues.flavors.values():
+            if flavor.topology and flavor.obj:
+                message = f"Kueue's configuration turns TopologyAwareScheduling off, so {flavor.title} cannot use it"
+                help = "remove that feature gate, or the topology"
+                yield warning("queue/feature-off", flavor.obj.at("spec", "topologyName"), message, help)
+    if queues.installation.known and not queues.installation.shares_fairly:
+        holders = (*state.of_kind(GROUP, "ClusterQueue"), *state.of_kind(GROUP, "Cohort"))
+        weighted = [obj for obj in holders if dig(obj.body, "spec", "fairSharing", "weight") is not None]
+        for obj in weighted[:1]:
+            message = "fair sharing is off in Kueue's configuration, so weights have no effect"
+            yield warning(
+                "queue/feature-off", obj.at("spec", "fairSharing"), message, "set cluster.kueue.fairSharing: true"
+            )
+
+
+def _checks(queue: ClusterQueue, flavor: str) -> Iterator[str]:
+    yield from map(str, sequence(queue.spec, "admissionChecks"))
+    for _, check in entries(queue.spec, "admissionChecksStrategy", "admissionChecks"):
+        if flavor in (sequence(check, "onFlavors") or [flavor]):
+            yield text(check, "name")
