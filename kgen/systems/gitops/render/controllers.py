@@ -49,9 +49,7 @@ def render_argocd(ctx: Context, gitops: GitOps) -> None:
         destination.setdefault("namespace", ctx.config.namespace)
     options = ["ServerSideApply=true"]
     if any(obj.shared for obj in ctx.objects):
-        options.append(
-            "ClientSideApplyMigration=false"
-        )  # it would import_environment, then erase, the keys that others own
+        options.append("ClientSideApplyMigration=false")  # it would adopt, then erase, the keys that others own
     spec = {
         "project": gitops.project or "default",
         "source": {
