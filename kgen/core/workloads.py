@@ -44,11 +44,14 @@ class Pod:
     role = "plain"  # what `kgen fit` calls such pods
     name = ""  # of the set, in a gang that has several
     count = fewest = 1  # in one gang, and the fewest that the gang can start with
+    charged_count: int | None = None  # where its queue charges for another number than runs
+    charged_spec: Json | None = None  # where its queue sees another pod than runs
     count_at: Place | None = None  # where its count, or its gangs', was asked for
     root: KeyPath = ()  # of its template, in its workload's object
     platforms: tuple[str, ...] = ()  # those that its `platform` names
     restart_policies: tuple[str, ...] = ()  # those that it may have; none where its own system judges that
     added_volumes: Sequence[str] | None = ()  # those that it can mount besides its own; None where they are not known
+    sidecars_are = "{} for injected sidecars"  # for messages, given their amount
 
     def __init__(
         self, what: str, namespace: str, template: Json, at: Callable[..., Place], sidecars: Amounts | None = None
@@ -147,6 +150,7 @@ class Workload:
 
     surge = 0  # the new gangs that must be ready before a rollout stops an old one
     in_place = ""  # how to roll out with none
+    unknown = ("", "")  # why some or all of its pods cannot be worked out, and what would help
 
     def __init__(
         self,
@@ -167,6 +171,13 @@ class Workload:
         self.pod_by_pod = pod_by_pod  # what is queued is each pod itself, rather than the object
         for pod in pods:
             pod.workload = self
+
+
+def unknown_workload(obj: Object, why: str, help: str) -> Workload:
+    """For an object whose pods cannot be worked out. `why` follows "as", such as "its runtime x is not given"."""
+    workload = Workload(obj, (), ())
+    workload.unknown = (why, help)
+    return workload
 
 
 def count_at(obj: Object, path: KeyPath, default: int = 1) -> int:
