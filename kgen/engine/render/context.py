@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from enum import IntEnum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, Place, Problem, error, warning
@@ -21,6 +22,17 @@ from kgen.source.layers import Source
 if TYPE_CHECKING:
     from kgen.lockfile.entries import Lock
     from kgen.systems.katib.render.installation import Installation
+
+
+class Stage(IntEnum):
+    """The order of rendering. A system's `render` module has `STAGES`, with its function for each that it needs."""
+
+    QUEUES = auto()  # what pods refer to
+    SERVICES = auto()
+    JOBS = auto()  # `manifests` have been included
+    PIPELINES = auto()  # images are pinned, and `pods` has those of `objects`
+    SETTINGS = auto()  # what the finished pods need of the cluster
+    SYNC = auto()  # `objects` is final
 
 
 class Context:
@@ -41,6 +53,7 @@ class Context:
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key
         self.kueue_configuration: Json | None = None  # the installed one, from cluster.kueue.config
         self.katib: Installation | None = None  # from cluster.katib.config and cluster.katib.images
+        self.kept: dict[str, Any] = {}  # by system, what its renderer leaves for its rules
         self._successions: dict[Wave, Succession] = {}
 
     @cached_property

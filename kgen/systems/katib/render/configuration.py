@@ -43,7 +43,7 @@ def render_configuration(ctx: Context) -> None:
         installed = Installation(_read(content, display(path)), {})
         images = _wanted_images(ctx, installed)
         _set_images(installed.configuration, images)
-        ctx.katib = installed
+        ctx.katib = ctx.kept["katib"] = installed
         if images:
             merged = _swapped(content, images) or _merged(content, images)
             ctx.files.append(File("patches/katib/katib-config.yaml", (), _COMMENT, merged))

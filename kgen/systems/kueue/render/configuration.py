@@ -39,7 +39,7 @@ def render_configuration(ctx: Context) -> None:
     try:
         path = ctx.source.resolve(kueue.config, _AT)
         content = ctx.source.read(path, _AT)
-        ctx.kueue_configuration = _installed(content, display(path), kueue)
+        ctx.kueue_configuration = ctx.kept["kueue"] = _installed(content, display(path), kueue)
         if wanted:
             ctx.files.append(File("patches/kueue/configuration.yaml", (), _COMMENT, _merged(content, kueue)))
     except Invalid as invalid:
