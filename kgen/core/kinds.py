@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kgen.core.objects import Json, Object
+from kgen.core.objects import Identity, Json, Object
 
 if TYPE_CHECKING:
     from kgen.core.state import DesiredState
@@ -35,10 +35,12 @@ class Wave(IntEnum):
 class Frozen(NamedTuple):
     """Fields that an API server or a webhook will not let change."""
 
-    paths: tuple[str, ...]  # as diff spells them, each with all below it; * stands for a key or an item
+    paths: tuple[str, ...]  # as diff spells them, each with all below it; .* is any key, [*] any item
     first: str = ""  # what to do before the object is deleted
     when: Callable[[Json], object] = bool  # of the stored object
     but: tuple[str, ...] = ()
+    unless: Callable[[Json, Json], object] = lambda stored, wanted: False  # whether this change to them is allowed
+    instead: str = ""  # a way to make the change without deleting the object
 
 
 class Kind(NamedTuple):
@@ -47,6 +49,7 @@ class Kind(NamedTuple):
     wave: Wave = Wave.MANIFESTS
     is_setting: bool = False  # pods may need it, and its health waits for none of them
     holds: str = ""  # the data or history that would go with it, so that no sync may prune it
+    owner: Callable[[Json], Identity] | None = None  # what a webhook makes its owner, so that it goes with that
     frozen: tuple[Frozen, ...] = ()
     # What a server or a webhook fills in, by the name of the map, or of the list, that holds the field.
     defaults: Mapping[str, Mapping[str, Any]] = {}

@@ -39,7 +39,7 @@ def explain_replacement(pair: Pair, default_mode: str, kueue: Version) -> None:
             if mode
             else (Frozen((f"metadata.annotations.{MODE_ANNOTATION}",), "move its traffic, as it will be down"),)
         )
-    rules = tuple(rule for rule in rules if rule.when(pair.before))
+    rules = tuple(rule for rule in rules if rule.when(pair.before) and not rule.unless(pair.before, pair.after.body))
     frozen = {f.path: rule for f in pair.fields for rule in rules if _under(f, rule.paths) and not _under(f, rule.but)}
     if frozen:
         pair.replaced = True
