@@ -252,7 +252,7 @@ def test_known_fields_are_the_crds(release):
     predictor = spec["properties"]["predictor"]["properties"]
     schemas = spec["properties"]["explainer"]["properties"] | predictor | spec["properties"]
     schemas |= {"spec": spec, "containers": predictor["containers"]["items"]}
-    assert {key: known(key, Version.parse(release)) for key in KNOWN} == {
+    assert {key: set(known(key, Version.parse(release))) for key in KNOWN} == {
         key: set(schemas[key]["properties"]) for key in KNOWN
     }
 

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
-from kgen.core.findings import KeyPath, Problem, error, warning
+from kgen.core.findings import KeyPath, Problem
 from kgen.core.objects import Object
-from kgen.core.words import nearest, suggest
-from kgen.engine.check.wording import as_key, shown
-from kgen.systems.katib.rules.kinds import CONTAINER
+from kgen.engine import shapes
+from kgen.engine.shapes import ANY_KEY
+from kgen.engine.shapes.pods import CONTAINER
 
-_ANY_KEY = "*"
 _PAIRS = [{"name": str, "value": str}]
 _ALGORITHM = {"algorithmName": str, "algorithmSettings": _PAIRS}
 _SPACE = {"min": str, "max": str, "step": str, "list": [str], "distribution": str}
 _PARAMETERS = [{"name": str, "parameterType": str, "feasibleSpace": _SPACE}]
-# A map is a struct, a list is a list of its one item, and `dict` is a map that is not looked into.
 _SPEC = {
     "objective": {
         "type": str,
@@ -49,51 +46,24 @@ _SPEC = {
         "trialSpec": dict,
         "configMap": {"configMapName": str, "configMapNamespace": str, "templatePath": str},
         "trialParameters": [{"name": str, "description": str, "reference": str}],
-        "primaryPodLabels": {_ANY_KEY: str},
+        "primaryPodLabels": {ANY_KEY: str},
         "primaryContainerName": str,
         "successCondition": str,
         "failureCondition": str,
     },
 }
-_NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", dict: "a map", list: "a list"}
-
-
-class Misfit(NamedTuple):
-    path: KeyPath
-    unknown: bool  # otherwise its type is wrong
-    message: str
-    help: str
 
 
 def check(obj: Object) -> Iterator[Problem]:
-    for path, unknown, message, help in misfits(obj.body.get("spec"), _SPEC, ("spec",)):
-        if unknown:
-            yield warning("katib/unknown-field", as_key(obj.at(*path)), f"{message}, and Katib drops it", help)
+    for misfit in shapes.misfits(obj.body.get("spec"), _SPEC, ("spec",)):
+        if misfit.fault == "unknown":
+            problem = misfit.error("katib/unknown-field", obj.at)
+            yield problem._replace(severity="warning", message=f"{problem.message}, and Katib drops it")
         else:
-            yield error("katib/wrong-type", obj.at(*path), message, help)
+            yield misfit.error("katib/wrong-type", obj.at)
 
 
-def misfits(value: Any, shape: Any, path: KeyPath = ()) -> Iterator[Misfit]:
-    if value is None:
-        return
-    wanted = shape if isinstance(shape, type) else type(shape)
-    if not _is(value, wanted):
-        name = next(part for part in reversed(path) if isinstance(part, str))
-        help = "put it in quotes" if wanted is str and not isinstance(value, dict | list) else f"write {_NOUNS[wanted]}"
-        yield Misfit(path, False, f"{name} takes {_NOUNS[wanted]}, not {shown(value)}", help)
-    elif isinstance(shape, list):
-        for index, item in enumerate(value):
-            yield from misfits(item, shape[0], (*path, index))
-    elif isinstance(shape, dict):
-        for key, item in value.items():
-            if key in shape or _ANY_KEY in shape:
-                yield from misfits(item, shape.get(key) or shape[_ANY_KEY], (*path, key))
-            else:
-                help = suggest(str(key), shape) if nearest(str(key), shape) else "move it, or remove it"
-                yield Misfit((*path, key), True, f"there is no field {key} here", help)
-
-
-def _is(value: Any, wanted: type) -> bool:
-    if wanted is int:
-        return type(value) in (int, float) and -(2**31) <= value < 2**31 and value == int(value)
-    return type(value) in (int, float) if wanted is float else isinstance(value, wanted)
+def misfits(value: object, shape: object) -> Iterator[tuple[KeyPath, bool, str, str]]:
+    for misfit in shapes.misfits(value, shape):
+        problem = misfit.error("", Object({}, {(): ()}).at)
+        yield misfit.path, misfit.fault == "unknown", problem.message, problem.help

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from kgen.core.versions import Version
+from kgen.engine.shapes import ANY_KEY, ONE_OF, Since, alike, choices
 from kgen.systems.kfp.render.wiring import TYPES
 
-# A dict is a message, a list repeats its one item, and a frozenset is an enum. `object` is any value, `dict` any map.
-ANY_KEY = "*"  # the one key of a map
-ONE_OF = "|"  # the fields of a message that exclude one another
-
-
-class Since(NamedTuple):
-    """A field that only this release and later ones act on. With None, the proto has it, and no release does."""
-
-    version: Version | None
-    shape: Any
-
-
-def _texts(keys: str) -> dict[str, Any]:
-    return dict.fromkeys(keys.split(), str)
+_texts = partial(alike, str)
 
 
 def _one_of(fields: dict[str, Any]) -> dict[str, Any]:
@@ -39,9 +28,9 @@ _PROPERTIES = {"properties": {ANY_KEY: _VALUE}, "customProperties": {ANY_KEY: _V
 _ARTIFACT_TYPE = _one_of(_texts("schemaTitle schemaUri instanceSchema")) | {"schemaVersion": str}
 _ARTIFACT = {"artifactType": _ARTIFACT_TYPE, "isArtifactList": bool, "description": str}
 _PARAMETER = {
-    "type": frozenset({"PRIMITIVE_TYPE_UNSPECIFIED", "INT", "DOUBLE", "STRING"}),
-    "parameterType": frozenset(
-        {"PARAMETER_TYPE_ENUM_UNSPECIFIED", *TYPES.values(), "TASK_FINAL_STATUS", "TASK_CONFIG"}
+    "type": choices("DOUBLE", "INT", "PRIMITIVE_TYPE_UNSPECIFIED", "STRING"),
+    "parameterType": choices(
+        *sorted({"PARAMETER_TYPE_ENUM_UNSPECIFIED", *TYPES.values(), "TASK_FINAL_STATUS", "TASK_CONFIG"})
     ),
     "description": str,
 }
@@ -57,7 +46,7 @@ _INPUT = {"parameterExpressionSelector": str} | _one_of(
 _INPUT_ARTIFACT = _one_of(
     {"taskOutputArtifact": _texts("producerTask outputArtifactKey"), "componentInputArtifact": str}
 )
-_STRATEGIES = {"TRIGGER_STRATEGY_UNSPECIFIED", "ALL_UPSTREAM_TASKS_SUCCEEDED", "ALL_UPSTREAM_TASKS_COMPLETED"}
+_STRATEGY = choices("ALL_UPSTREAM_TASKS_COMPLETED", "ALL_UPSTREAM_TASKS_SUCCEEDED", "TRIGGER_STRATEGY_UNSPECIFIED")
 _RETRIES = {"maxRetryCount": int, "backoffDuration": timedelta, "backoffFactor": float, "backoffMaxDuration": timedelta}
 _TASK = {
     "taskInfo": {"name": str},
@@ -65,7 +54,7 @@ _TASK = {
     "inputs": {"parameters": {ANY_KEY: _INPUT}, "artifacts": {ANY_KEY: _INPUT_ARTIFACT}},
     "dependentTasks": [str],
     "cachingOptions": {"enableCache": bool, "cacheKey": str},
-    "triggerPolicy": {"condition": str, "strategy": frozenset(_STRATEGIES)},
+    "triggerPolicy": {"condition": str, "strategy": _STRATEGY},
     "retryPolicy": _since(5, _RETRIES),  # 2.4.1 has it, but 2.4.0 does not
     "iteratorPolicy": {"parallelismLimit": int},
     **_one_of(
@@ -88,9 +77,8 @@ _PIPELINE_CONFIG = {
     "workspace": _since(14, {"size": str, "kubernetes": {"pvcSpecPatch": dict}}),
 }
 _PLATFORM = {"platform": str, "config": dict, "pipelineConfig": _PIPELINE_CONFIG}
-_PASSED = {"NONE", "RESOURCES", "ENV"} | {
-    f"KUBERNETES_{name}" for name in ("AFFINITY", "TOLERATIONS", "NODE_SELECTOR", "VOLUMES")
-}
+_OF_PODS = (f"KUBERNETES_{name}" for name in ("AFFINITY", "NODE_SELECTOR", "TOLERATIONS", "VOLUMES"))
+_PASSED = choices("ENV", *_OF_PODS, "NONE", "RESOURCES")
 _COMPONENT = {
     "inputDefinitions": {
         "artifacts": {ANY_KEY: _ARTIFACT | {"isOptional": bool}},
@@ -100,12 +88,12 @@ _COMPONENT = {
     },
     "outputDefinitions": {"artifacts": {ANY_KEY: _ARTIFACT | _PROPERTIES}, "parameters": {ANY_KEY: _PARAMETER}},
     "singlePlatformSpecs": [_PLATFORM | {"deploymentSpec": {"executors": {ANY_KEY: dict}}}],
-    "taskConfigPassthroughs": _since(15, [{"field": frozenset(_PASSED), "applyToTask": bool}]),
+    "taskConfigPassthroughs": _since(15, [{"field": _PASSED, "applyToTask": bool}]),
     **_one_of({"dag": {"tasks": {ANY_KEY: _TASK}, "outputs": _DAG_OUTPUTS}, "executorLabel": str}),
 }
 _COMMAND = {"command": [str], "args": [str]}
 _RESOURCES = {
-    **dict.fromkeys(("cpuLimit", "memoryLimit", "cpuRequest", "memoryRequest"), float),
+    **alike(float, "cpuLimit memoryLimit cpuRequest memoryRequest"),
     **_texts("resourceCpuLimit resourceMemoryLimit resourceCpuRequest resourceMemoryRequest"),
     "accelerator": _texts("type resourceType resourceCount") | {"count": int},
 }
@@ -171,7 +159,7 @@ EXECUTOR_CONFIG = {
 }
 PLATFORM = _PLATFORM | {"deploymentSpec": {"executors": {ANY_KEY: EXECUTOR_CONFIG}}}
 PIPELINE_VERSION = {
-    **dict.fromkeys(("apiVersion", "kind", "metadata", "status"), object),
+    **alike(object, "apiVersion kind metadata status"),
     "spec": {
         **_texts("pipelineName displayName description codeSourceURL pipelineSpecURI"),
         "versionName": _since(17, str),

@@ -12,6 +12,7 @@ from kgen.core.versions import Version
 from kgen.core.words import nearest
 from kgen.engine.check.registry import for_objects, for_pods
 from kgen.engine.check.wording import as_key, only_if, shown
+from kgen.engine.shapes import Shape, misfits, pods
 from kgen.systems.kserve import NEWEST
 from kgen.systems.kserve.pods.components import (
     COMPONENT_FIELDS,
@@ -24,22 +25,7 @@ from kgen.systems.kserve.pods.components import (
 )
 from kgen.systems.kserve.rules.service import API_VERSION
 
-POD = frozenset(
-    {"activeDeadlineSeconds", "affinity", "automountServiceAccountToken", "containers", "dnsConfig", "dnsPolicy"}
-    | {"enableServiceLinks", "hostAliases", "hostIPC", "hostNetwork", "hostPID", "hostUsers", "hostname", "os"}
-    | {"hostnameOverride", "imagePullSecrets", "initContainers", "nodeName", "nodeSelector", "overhead", "priority"}
-    | {"preemptionPolicy", "priorityClassName", "readinessGates", "resourceClaims", "resources", "restartPolicy"}
-    | {"runtimeClassName", "schedulerName", "schedulingGates", "securityContext", "serviceAccount", "subdomain"}
-    | {"serviceAccountName", "setHostnameAsFQDN", "shareProcessNamespace", "terminationGracePeriodSeconds"}
-    | {"tolerations", "topologySpreadConstraints", "volumes"}
-)
-CONTAINER = frozenset(
-    {"args", "command", "env", "envFrom", "image", "imagePullPolicy", "lifecycle", "livenessProbe", "name", "ports"}
-    | {"readinessProbe", "resizePolicy", "resources", "restartPolicy", "restartPolicyRules", "securityContext"}
-    | {"startupProbe", "stdin", "stdinOnce", "terminationMessagePath", "terminationMessagePolicy", "tty"}
-    | {"volumeDevices", "volumeMounts", "workingDir"}
-)
-_COMPONENTS = frozenset(COMPONENTS)
+POD, CONTAINER = frozenset(pods.POD) - {"ephemeralContainers"}, frozenset(pods.CONTAINER)
 _PREDICTOR_ONLY = {"name", "storageContainerName", "workerSpec", "model", *OLD_SHAPES}
 _COMMON = POD | COMPONENT_FIELDS - _PREDICTOR_ONLY - {"art"}
 _SERVER = CONTAINER | MODEL_FIELDS - {"type", "config"}
@@ -61,9 +47,10 @@ _SINCE = {"canary": (0, 20)} | dict.fromkeys(
 
 
 @cache
-def known(holder: str, version: Version) -> frozenset[str]:
+def known(holder: str, version: Version) -> Shape:
     later = {field for field, first in _SINCE.items() if version < first}
-    return KNOWN[holder] - later - ({"name"} if holder == "predictor" and version < (0, 16) else set())
+    later |= {"name"} if holder == "predictor" and version < (0, 16) else set()
+    return dict.fromkeys(KNOWN[holder] - later, object)
 
 
 @for_objects(GROUP, "InferenceService")
@@ -72,8 +59,7 @@ def components(obj: Object, state: DesiredState) -> Iterator[Problem]:
     if obj.api_version != API_VERSION:
         return
     spec = mapping(obj.body, "spec")
-    if not spec.keys() <= _COMPONENTS:
-        yield from _unknown(obj, spec, ("spec",), "spec", state)
+    yield from _unknown(obj, spec, ("spec",), "spec", state)
     for key in COMPONENTS:
         if not isinstance(written := spec.get(key), dict) and (written is not None or key == "predictor"):
             message = f"the {key} is {'missing' if written is None else shown(written)}"
@@ -113,15 +99,14 @@ def overwritten_model(pod: ComponentPod, state: DesiredState) -> Iterator[Proble
 
 def _unknown(obj: Object, written: Json, path: KeyPath, holder: str, state: DesiredState) -> Iterator[Problem]:
     version = state.config.cluster.kserve.version
-    fields = known(holder, version)
-    for key in () if fields.issuperset(written) else (key for key in written if key not in fields):
-        what = {"containers": "a container", "spec": "spec"}.get(holder, holder)
+    for misfit in misfits(written, known(holder, version), path):
+        key, what = misfit.name, "a container" if holder == "containers" else holder
         message = f"KServe {version} has no field {key} in {what}, and drops it"
-        problem = error("kserve/unknown-field", as_key(obj.at(*path, key)), message, _help(key, holder, fields))
+        problem = error("kserve/unknown-field", as_key(obj.at(*misfit.path)), message, _help(key, holder, misfit.known))
         yield only_if(version <= NEWEST, problem)
 
 
-def _help(key: str, holder: str, fields: frozenset[str]) -> str:
+def _help(key: str, holder: str, fields: list[str]) -> str:
     if key in KNOWN[holder]:
         return "remove it, or upgrade KServe and set cluster.kserve.version"
     if key in _COMMON and holder not in (*COMPONENTS, "workerSpec"):
