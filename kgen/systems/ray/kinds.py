@@ -1,0 +1,7 @@
+"""KubeRay's kinds."""
+
+from kgen.core.kinds import Frozen, Kind
+from kgen.systems.ray import GROUP
+from kgen.systems.ray.pods import CLUSTER_AT, workloads
+
+KINDS = {(GROUP, kind): Kind(workloads, frozen=(Frozen(("spec.managedBy",)),)) for kind in CLUSTER_AT}
