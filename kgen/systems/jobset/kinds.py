@@ -1,0 +1,88 @@
+"""JobSet's kind, and its pods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.core.findings import KeyPath
+from kgen.core.kinds import Frozen, Kind
+from kgen.core.objects import Json, Object, dig, entries, text
+from kgen.core.state import DesiredState
+from kgen.core.workloads import Pod, Workload, count_at
+from kgen.systems.jobset import GROUP
+from kgen.systems.kubernetes.workloads import job_pods
+
+JOBS = ("spec", "replicatedJobs")
+POD = ("template", "spec", "template")  # in a replicated job
+
+
+class ReplicatedPod(Pod):
+    """The pods of all the Jobs of one replicated job."""
+
+    @property
+    def added_labels(self) -> Json:
+        own = {"jobset-name": self.workload.obj.name, "replicatedjob-name": self.name}
+        return {f"jobset.sigs.k8s.io/{key}": value for key, value in own.items()}
+
+
+def claim_templates(obj: Object) -> Iterator[tuple[KeyPath, str]]:
+    """The claims that it makes for its pods to mount, each with the path of its name."""
+    for index, policy in entries(obj.body, "spec", "volumeClaimPolicies"):
+        for position, template in entries(policy, "templates"):
+            path = ("spec", "volumeClaimPolicies", index, "templates", position, "metadata", "name")
+            yield path, text(template, "metadata", "name")
+
+
+def replicated_pods(obj: Object, of: type[ReplicatedPod] = ReplicatedPod) -> list[Pod]:
+    """All count, as a queue holds room even for jobs that wait for others."""
+    pods, claims = [], [name for _, name in claim_templates(obj)]
+    for index, job in entries(obj.body, *JOBS):
+        pod = job_pods(obj, (*JOBS, index, "template"), name=text(job, "name"))
+        pod.__class__, pod.added_volumes = of, claims
+        if (replicas := count_at(obj, (*JOBS, index, "replicas"))) > pod.count:
+            pod.count_at = obj.at(*JOBS, index, "replicas")
+        pod.count = pod.fewest = pod.count * replicas
+        if not pod.spec.get("restartPolicy"):
+            pod.spec = pod.template["spec"] = pod.spec | {"restartPolicy": "OnFailure"}
+        pods.append(pod)
+    return pods
+
+
+def _workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
+    yield Workload(obj, replicated_pods(obj), (f"{GROUP}/jobset",))
+
+
+def _is_suspended(body: Json) -> bool:
+    return dig(body, "spec", "suspend") is True
+
+
+_POLICIES = ("network", "successPolicy", "failurePolicy", "startupPolicy", "volumeClaimPolicies", "managedBy")
+_PLACEMENT = (
+    "metadata.labels",
+    "metadata.annotations",
+    "spec.nodeSelector",
+    "spec.tolerations",
+    "spec.schedulingGates",
+)
+
+KINDS = {
+    (GROUP, "JobSet"): Kind(
+        _workloads,
+        frozen=(
+            Frozen(tuple(f"spec.{field}" for field in _POLICIES)),
+            Frozen(("spec.replicatedJobs",), when=lambda body: not _is_suspended(body)),
+            Frozen(
+                ("spec.replicatedJobs",),
+                when=_is_suspended,
+                but=tuple(f"spec.replicatedJobs[*].template.spec.template.{field}" for field in _PLACEMENT),
+            ),
+        ),
+        defaults={
+            "spec": {"completionMode": "Indexed", "restartPolicy": "OnFailure"},
+            "successPolicy": {"operator": "All"},
+            "startupPolicy": {"startupPolicyOrder": "AnyOrder"},
+            "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
+            "retentionPolicy": {"whenDeleted": "Delete"},
+        },
+    )
+}

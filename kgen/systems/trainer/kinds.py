@@ -1,0 +1,71 @@
+"""Trainer's kinds, and a TrainJob's pods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kgen.core.kinds import Frozen, Kind
+from kgen.core.objects import Json, Object, dig, entries, text
+from kgen.core.state import DesiredState
+from kgen.core.workloads import Workload, unknown_workload
+from kgen.systems.jobset.kinds import ReplicatedPod, replicated_pods
+from kgen.systems.trainer import GROUP
+from kgen.systems.trainer.jobset import SPELLINGS, JobSet
+from kgen.systems.trainer.runtimes import REFERENCE, is_shipped, policy_of, runtime_kind, runtime_of
+
+# By policy, the volumes that Trainer adds.
+_VOLUMES = {"mpi": ("mpi-ssh-auth", "mpi-hostfile"), "flux": ("flux-install", "flux-curve", "spack-install")}
+
+
+class ShippedPod(ReplicatedPod):
+    def is_judged_elsewhere(self, *path: str | int) -> bool:
+        return path[-1] == "image"
+
+
+def _workloads(job: Object, state: DesiredState) -> Iterator[Workload]:
+    if not (runtime := runtime_of(job, state)):
+        why = f"its {runtime_kind(job)} {text(job.body, *REFERENCE, 'name')} is not given"
+        yield unknown_workload(job, why, "add the runtime to the manifests, or to `external` if others install it")
+        return
+    added = [name for policy in policy_of(runtime) for name in _VOLUMES.get(policy, ())]
+    if is_shipped(runtime) and runtime.name.startswith("torchtune-"):
+        added.append("initializer")
+    pods = replicated_pods(JobSet(job, runtime), ShippedPod if is_shipped(runtime) else ReplicatedPod)
+    for pod in pods:
+        pod.added_volumes = (*(pod.added_volumes or ()), *added)
+    yield Workload(job, pods, (f"{GROUP}/trainjob",))
+
+
+def _without_times(body: Json, api_version: str) -> Json:
+    """The webhook stamps each patch, and Kueue keeps one of its own among them."""
+    if dig(body, "spec", "runtimePatches") is None:
+        return body
+    own = (
+        each for _, each in entries(body, "spec", "runtimePatches") if each.get("manager") != "kueue.x-k8s.io/manager"
+    )
+    kept = [{key: value for key, value in each.items() if key != "time"} for each in own]
+    return body | {"spec": body["spec"] | {"runtimePatches": kept}}
+
+
+_FIXED = ("runtimeRef", "trainer", "initializer", "activeDeadlineSeconds", "managedBy")
+_FIXED_IN_PATCH = (
+    "serviceAccountName",
+    "volumes",
+    "initContainers",
+    "containers",
+    "imagePullSecrets",
+    "securityContext",
+)
+_PATCHED_POD = "spec.runtimePatches[*].trainingRuntimeSpec.template.spec.replicatedJobs[*].template.spec.template.spec"
+
+KINDS = {
+    (GROUP, "TrainJob"): Kind(
+        _workloads,
+        frozen=(
+            Frozen(tuple(f"spec.{field}" for field in _FIXED)),
+            Frozen(tuple(f"{_PATCHED_POD}.{field}" for field in _FIXED_IN_PATCH)),
+            Frozen(tuple(f"spec.{each}" for each in SPELLINGS), when=lambda body: not dig(body, "spec", "suspend")),
+        ),
+        canonical=_without_times,
+    )
+}
