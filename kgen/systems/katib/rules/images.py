@@ -88,7 +88,7 @@ def _suits(
     if not needed or not (image if installed else part.name in STOCK[part.section]):
         return
     built = built_for(image, state) if image else UPSTREAM_ARCHITECTURES
-    origin: At = installed.origin(part) if installed and state.rendered and state.rendered.katib else at
+    origin: At = installed.origin(part) if installed and state.rendered and state.rendered.kept.get("katib") else at
     if built is None:
         help = "run `kgen lock`, or give it its `arch` under `images`"
         yield note("katib/not-checked", origin, f"not checked: the architectures of {image}", help)

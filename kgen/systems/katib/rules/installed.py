@@ -14,8 +14,8 @@ SET_CONFIG = "set cluster.katib.config to the installed katib-config"
 
 def installation(state: DesiredState) -> Installation | None:
     """For `state.derived`: the one that kgen.yaml names, or else the one among the objects."""
-    if state.rendered and state.rendered.katib:
-        return state.rendered.katib
+    if state.rendered and state.rendered.kept.get("katib"):
+        return state.rendered.kept.get("katib")
     found = FORMAT.among([*state.of_kind("", "ConfigMap"), *state.of_kind(FORMAT.group, FORMAT.kind)])
     return Installation(found[0], {}) if len(found) == 1 else None
 
