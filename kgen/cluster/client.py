@@ -129,6 +129,10 @@ class Cluster:
                 return None
             raise
 
+    def read(self, what: str, path: str) -> Json:
+        """Any other JSON that the server has, such as its OpenAPI."""
+        return self._transport.get(what, path)
+
     def dry_run(self, resource: Resource, body: Json, namespace: str, manager: str) -> Json:
         """What a forced server-side apply would store. It stores nothing, but needs the right to patch and create."""
         name = text(body, "metadata", "name")
