@@ -70,3 +70,40 @@ def test_a_line_of_a_rendered_file(project, explain):
 
 def test_a_key_has_a_meaning_with_no_environment(project):
     assert "What it may borrow" in project.run("explain", "queues.any.borrow").stdout
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("metadata.labels.example.com/a", ["value: one", "set at environments/base.yaml:5"]),
+        ("spec.predictor.runtimeClassName", ["- old\n", "- new\n", "demo/kgen.yaml:4", "base.yaml:6"]),
+        ("spec.predictor.containers[0].name", ["value: kserve-container"]),
+        ("spec.predictor.containers.0.env.0.value", ["value: "]),
+        ("spec.predictor.minReplicas", ["It is null, which removes the field.", "demo/kgen.yaml:4"]),
+        ("spec.predictor.timeout", ["It is not set."]),
+    ],
+)
+def test_a_path_inside_a_patch(project, path, words):
+    project.write(
+        "environments/base.yaml",
+        """\
+        inferenceServices:
+          s:
+            predictor: {image: "im:1"}
+            patch:
+              metadata: {labels: {example.com/a: one}}
+              spec: {predictor: {runtimeClassName: old, containers: [
+                {name: kserve-container, env: [{name: DB_PASSWORD, value: Zq81xkW0pLm3}]}]}}
+        """,
+    )
+    project.env(
+        """
+        extends: ../base.yaml
+        inferenceServices:
+          s: {patch: {spec: {predictor: {runtimeClassName: new, minReplicas: null, containers: null}}}}
+        """
+    )
+    said = project.run("explain", f"inferenceServices.s.patch.{path}").output
+    assert all(each in said for each in words), said
+    assert ("not set" in said) == path.endswith("timeout")
+    assert "Zq81xkW0pLm3" not in said

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kgen.core.findings import KeyPath, KgenError, Location, dotted
+from kgen.core.objects import Json, dig
 from kgen.core.words import suggest
 from kgen.engine.explain.answer import Answer, split_path
 from kgen.model.shape import keys_of, section_at
@@ -14,16 +15,29 @@ from kgen.source.overlay import Patches
 
 
 def explain_key(topic: str, source: Source | None) -> Answer | None:
-    path, value = split_path(topic, source.data if source else {})
+    path, value = _into_patch(topic, source.data if source else {})
     top = section_at(())
     if not path or not top or path[0] not in keys_of(top):
         return None
     meaning, default = _meaning(path)
+    places = list(_places(source, path, value)) if source else []
     if value is None and isinstance(default, str | int):
         meaning += f" It is not set, so it is {str(default).lower() if isinstance(default, bool) else default}."
     elif value is None and source:
-        meaning += " It is not set."
-    return Answer(dotted(path), meaning, _shown(value), list(_places(source, path, value)) if source else [])
+        meaning += " It is null, which removes the field." if places and "patch" in path[:-1] else " It is not set."
+    return Answer(dotted(path), meaning, _shown(value), places)
+
+
+def _into_patch(topic: str, data: Json) -> tuple[KeyPath, Any]:
+    """As `split_path`. Inside a `patch`, the value is what each file's patch has there, the base's first."""
+    path, value = split_path(topic, data)
+    for length in range(1, len(path)):
+        if isinstance(patches := dig(data, *path[:length]), Patches):
+            found = [(key, *split_path(".".join(map(str, path[length:])), fields)) for key, fields in patches]
+            rest = min((rest for _, rest, _ in reversed(found)), key=len)
+            values = Patches((key, each) for key, _, each in found if each is not None)
+            return (*path[:length], *rest), values or None
+    return path, value
 
 
 def _meaning(path: KeyPath) -> tuple[str, Any]:
