@@ -10,7 +10,6 @@ from kgen.core.state import DesiredState
 from kgen.core.workloads import Amounts, Pod
 from kgen.engine.placement.load import Load, promises
 from kgen.engine.placement.pools import Pool
-from kgen.engine.placement.queues import Queues
 from kgen.engine.placement.verdicts import Planner, Verdict
 
 
@@ -63,7 +62,7 @@ def survey(environment: str, state: DesiredState) -> Survey:
         too_small = [pool for pool, why in seen.refusals.items() if seen.pinned and why and why.reason == "size"]
         for pool in (*(seen.likely if seen.pinned or not seen.missed else ()), *too_small):
             sizes.setdefault(pool, {}).setdefault(frozenset(seen.requests.items()), []).extend(pods)
-    held, at_risk = state.derived(Load).outside_queues, state.derived(Queues).fragmenting()
+    held, at_risk = state.derived(Load).outside_queues, planner.queues.fragmenting()
     platforms = []
     for pool in planner.pools.values():
         balances = _balances(pool, held.get(pool, {}), state)

@@ -1,4 +1,4 @@
-"""Quota, and how much of it a cohort's tree can ever give one queue. The arithmetic is Kueue's."""
+"""Quota, and how much of it a cohort's tree can ever give one queue."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kgen.core.findings import KeyPath
-from kgen.core.objects import Json, Object, entries, text
+from kgen.core.objects import Object
 from kgen.core.quantity import ZERO, Quantity
-from kgen.engine.placement.pools import ONE
 
 Slot = tuple[str, str]  # a flavor and a resource
 
@@ -24,27 +23,14 @@ _NO_ROW = Row(ZERO, None, None, ())
 
 
 class Holder:
-    """A ClusterQueue or a Cohort. A cohort that is only named has no object."""
+    """A queue or a cohort. A cohort that is only named has no object."""
 
-    def __init__(self, name: str, obj: Object | None) -> None:
+    def __init__(self, name: str, obj: Object | None, parent_name: str, rows: dict[Slot, Row]) -> None:
         self.name = name
         self.obj = obj
-        body = obj.body if obj else {}
-        self.parent_name = (
-            text(body, "spec", "cohortName") or text(body, "spec", "cohort") or text(body, "spec", "parentName")
-        )
+        self.parent_name = parent_name
         self.parent: Holder | None = None
-        self.rows: dict[Slot, Row] = {
-            (text(flavor, "name"), text(row, "name")): Row(
-                _counted(row, "nominalQuota") or ZERO,
-                _counted(row, "borrowingLimit") if "borrowingLimit" in row else None,
-                _counted(row, "lendingLimit") if "lendingLimit" in row else None,
-                ("spec", "resourceGroups", g, "flavors", f, "resources", r),
-            )
-            for g, group in entries(body, "spec", "resourceGroups")
-            for f, flavor in entries(group, "flavors")
-            for r, row in entries(flavor, "resources")
-        }
+        self.rows = rows
         self.subtree = {slot: row.nominal for slot, row in self.rows.items()}  # with what its children lend
         self.opaque = bool(obj and obj.external and not self.rows)  # it, or a child, has quota that is not known
         self._potential: dict[Slot, Quantity | None] = {}
@@ -74,14 +60,6 @@ class Holder:
         return min(bounds if borrow is None or self.opaque else [*bounds, own + borrow], default=None)
 
 
-def _counted(row: Json, field: str) -> Quantity | None:
-    """Kueue counts all but cpu in whole numbers, and rounds up."""
-    amount = Quantity.maybe(row.get(field))
-    if amount is None or amount.whole or row.get("name") == "cpu":
-        return amount
-    return ONE * (amount // ONE + 1)
-
-
 def link(queues: Iterable[Holder], cohorts: dict[str, Holder], *, complete: bool) -> None:
     """Build the trees, adding cohorts that are only named. Unless `complete`, each may have unseen members."""
     members = [*queues, *cohorts.values()]
@@ -89,7 +67,7 @@ def link(queues: Iterable[Holder], cohorts: dict[str, Holder], *, complete: bool
     for member in members:
         if name := member.parent_name:
             if name not in cohorts:
-                cohorts[name] = Holder(name, None)
+                cohorts[name] = Holder(name, None, "", {})
             member.parent = cohorts[name]
             children[name] = children.get(name, 0) + 1
     for cohort in cohorts.values():

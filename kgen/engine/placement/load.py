@@ -15,7 +15,7 @@ from kgen.core.workloads import Amounts, Pod
 from kgen.engine.placement.cohorts import Holder, Slot
 from kgen.engine.placement.packing import least_nodes
 from kgen.engine.placement.pools import ONE, Pool
-from kgen.engine.placement.queues import ClusterQueue, Flavor, Queues
+from kgen.engine.placement.queues import Flavor, Queue, queueing
 from kgen.engine.placement.selectors import clash, label_selector
 from kgen.engine.placement.verdicts import Planner, Verdict
 from kgen.engine.render.placement import REQUIRED
@@ -61,8 +61,8 @@ class Load:
         self.outside_queues: dict[Pool, Amounts] = {}  # the part of that which no quota stands for
         self._with_choice: dict[tuple[Pool, ...], Amounts] = {}
         self._devices: dict[tuple[Pool, str], Counter[int]] = {}  # pods, by how much they ask for
-        self.in_queue: dict[ClusterQueue, dict[Slot, Quantity]] = {}
-        self.tenants: Counter[tuple[Pool, ...] | ClusterQueue] = Counter()  # how many components hold some of each
+        self.in_queue: dict[Queue, dict[Slot, Quantity]] = {}
+        self.tenants: Counter[tuple[Pool, ...] | Queue] = Counter()  # how many components hold some of each
         for seen, pods in self.pods.items():
             self._count(seen, [pod.replicas[0] for pod in pods if pod.replicas[0] > 0])
         self._held = {(pool,): held for pool, held in self.on_pool.items()} | self._with_choice
@@ -149,7 +149,7 @@ class Load:
 
 def promises(state: DesiredState) -> dict[str, dict[str, dict[Holder, Quantity]]]:
     """For `state.derived`: nominal quota by flavor, then resource, then the queue or cohort that has it."""
-    queues = state.derived(Queues)
+    queues = state.derived(queueing)
     promised: dict[str, dict[str, dict[Holder, Quantity]]] = {}
     for holder in (*queues.cluster.values(), *queues.cohorts.values()):
         for (flavor, resource), row in holder.rows.items():
@@ -184,7 +184,7 @@ def places(seen: Verdict, enough: int, *, one_to_a_node: bool = False) -> int | 
 
 
 def places_by_topology(seen: Verdict, *, one_node: bool) -> int | None:
-    """The most such pods that any one flavor holds. None unless Kueue counts each of them node by node, as kgen can."""
+    """The most such pods that any one flavor holds. None unless each of them is counted node by node, as kgen can."""
 
     def count(flavor: Flavor, led: list[Pool]) -> int | None:
         if flavor.pool not in led or flavor.levels[-1:] != [HOSTNAME_LABEL]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from kgen.core import names
 from kgen.core.quantity import Quantity
 from kgen.core.workloads import Pod
-from kgen.systems.kserve.pods.components import QUEUE_PROXY
 
 _UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20))
 
@@ -32,9 +31,6 @@ def amount_of(amount: Quantity, resource: str) -> str:
 
 
 def asks_for(pod: Pod, resource: str) -> str:
-    """`the predictor asks for 30.025 CPUs with Knative's 25m sidecar`."""
-    aside = ""
-    if sidecar := pod.sidecars.get(resource):
-        is_proxy = pod.sidecars == QUEUE_PROXY
-        aside = f" with Knative's {sidecar} sidecar" if is_proxy else f" with {sidecar} for injected sidecars"
+    """`the predictor asks for 30.025 CPUs with a 25m sidecar`."""
+    aside = f" with {pod.sidecars_are.format(sidecar)}" if (sidecar := pod.sidecars.get(resource)) else ""
     return f"{pod.what} asks for {amount_of(pod.requests[resource], resource)}{aside}"

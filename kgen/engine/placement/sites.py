@@ -28,7 +28,7 @@ class Sites:
         return frozenset(pool for pool in self.fitting if self.constraints.prove(pool.labels))
 
     def under(self, flavor: Flavor, own: Constraints) -> list[Pool]:
-        """Those that still take it once Kueue has added the flavor's labels and tolerations to `own`."""
+        """Those that still take it once its queue has added the flavor's labels and tolerations to `own`."""
         if (flavor, own) not in self._under:
             admitted = own.tolerating(flavor.tolerations)._replace(selector=own.selector + equalities(flavor.labels))
             self._under[flavor, own] = [

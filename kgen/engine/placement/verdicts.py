@@ -1,4 +1,4 @@
-"""The scheduler's and Kueue's verdicts on a pod, together. Pods that ask for the same share one."""
+"""The scheduler's and the queue's verdicts on a pod, together. Pods that ask for the same share one."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from functools import cached_property
 from kgen.core.objects import dig
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod
-from kgen.engine.placement.admission import Admission, admission, topology_request
 from kgen.engine.placement.pools import Pool, pools
-from kgen.engine.placement.queues import Flavor, Queues, Route
+from kgen.engine.placement.queues import Admission, Ask, Flavor, Route, queueing
 from kgen.engine.placement.selectors import Constraints, Toleration, clash
 from kgen.engine.placement.sites import Sites, Sizes
 from kgen.model.platforms import Platform
@@ -19,7 +18,7 @@ _ANY_TAINT = (Toleration("", "Exists", "", ""),)
 
 
 class Verdict:
-    def __init__(self, pod: Pod, route: Route, planner: Planner) -> None:
+    def __init__(self, pod: Pod, route: Route, ask: Ask | None, planner: Planner) -> None:
         self.route = route
         self._planner = planner
         self.requests = pod.requests
@@ -28,9 +27,8 @@ class Verdict:
         self.asked = [planner.pools[key] for key in dict.fromkeys(pod.platforms)] or planner.everywhere
         self.admission: Admission | None = None
         self.granted = own  # with every toleration that it may be given
-        if (queue := route.queue) and not queue.opaque:
-            level = topology_request(pod.annotations)
-            self.admission = admission(queue, planner.queues.installation, own, pod.requests, pod.fewest, level)
+        if ask and (queue := route.queue) and not queue.opaque:
+            self.admission = planner.queues.admission(queue, ask, own)
             if self.admission.choices:
                 self.granted = own.tolerating(each for flavor in queue.flavors for each in flavor.tolerations)
         elif route.state in ("missing", "ambiguous", "queued") or pod.spec.get("nodeName"):
@@ -38,7 +36,7 @@ class Verdict:
         self._sites = planner.sites(pod, self.asked, self.granted)
         self.refusals = self._sites.refusals
         self.fitting = self._sites.fitting  # the pools that take it, leaving the queue aside
-        # For each resource group, the flavors that Kueue may give it, and the pools that each then leads to.
+        # For each resource group, the flavors that the queue may give it, and the pools that each then leads to.
         self.leads = [
             {flavor: self.pools_under(flavor) for flavor, rejection in choice.items() if rejection is None}
             for choice in (self.admission.choices if self.admission else ())
@@ -91,7 +89,7 @@ class Planner:
 
     def __init__(self, state: DesiredState) -> None:
         self.pools = state.derived(pools)
-        self.queues = state.derived(Queues)
+        self.queues = state.derived(queueing)
         self.described = [pool for pool in self.pools.values() if pool.is_described]
         self.everywhere = self.described or [Pool("", Platform.model_construct())]
         self._pods = state.pods
@@ -105,11 +103,11 @@ class Planner:
         if (found := self._by_pod.get(pod)) is None:
             route, spec = self.queues.route(pod), pod.spec
             wishes = (spec.get("nodeSelector"), dig(spec, "affinity", "nodeAffinity"), spec.get("tolerations"))
-            queued = route.queue and (pod.fewest, topology_request(pod.annotations))
+            ask = self.queues.ask(pod) if route.queue else None
             amounts = tuple((name, amount.nanos) for name, amount in pod.requests.items())
-            signature = (pod.platforms, repr(wishes), "nodeName" in spec, amounts, route, queued)
+            signature = (pod.platforms, repr(wishes), "nodeName" in spec, amounts, route, ask)
             if (found := self._by_signature.get(signature)) is None:
-                found = self._by_signature[signature] = Verdict(pod, route, self)
+                found = self._by_signature[signature] = Verdict(pod, route, ask, self)
             self._by_pod[pod] = found
         return found
 

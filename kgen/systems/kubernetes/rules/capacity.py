@@ -10,7 +10,6 @@ from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_state
-from kgen.engine.placement.admission import REQUIRED_TOPOLOGY
 from kgen.engine.placement.load import (
     Load,
     Shortage,
@@ -22,8 +21,9 @@ from kgen.engine.placement.load import (
 )
 from kgen.engine.placement.phrases import amount_of, figure, noun
 from kgen.engine.placement.pools import Pool, pools
-from kgen.engine.placement.queues import Queues
 from kgen.engine.placement.verdicts import Planner, Verdict
+from kgen.systems.kueue.admission import REQUIRED_TOPOLOGY
+from kgen.systems.kueue.queues import Queues
 
 
 @for_state
@@ -58,8 +58,8 @@ def replicas_have_room(state: DesiredState) -> Iterator[Problem]:
 def topology_has_room_for_whole_jobs(state: DesiredState) -> Iterator[Problem]:
     """With a topology, Kueue admits a Job only once it has a node of one flavor for each of its pods."""
     planner = state.derived(Planner)
-    for seen, pods in planner.alike.items() if planner.queues.installation.has_topology else ():
-        if not seen.taking or not seen.admission or (gang := seen.admission.gang) < 2:
+    for seen, pods in planner.alike.items() if state.derived(Queues).installation.has_topology else ():
+        if not seen.taking or not seen.admission or (gang := seen.admission.ask.count) < 2:
             continue
         for pod in (pod for pod in pods if not pod.workload.lasting):
             together = pod.annotations.get(REQUIRED_TOPOLOGY) == HOSTNAME_LABEL

@@ -11,13 +11,13 @@ from kgen.core.state import DesiredState
 from kgen.core.words import listing
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_state
-from kgen.engine.placement.admission import Admission, Rejection
 from kgen.engine.placement.phrases import amount_of, asks_for, figure
 from kgen.engine.placement.pools import Pool
-from kgen.engine.placement.queues import Flavor
+from kgen.engine.placement.queues import Admission, Flavor, Rejection
 from kgen.engine.placement.repeats import once_for_defaults
 from kgen.engine.placement.verdicts import Planner, Verdict
 from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
+from kgen.systems.kueue.installation import Installation
 from kgen.systems.kueue.rules.routes import at_queue
 
 Notes = list[tuple[str, At]]
@@ -35,7 +35,7 @@ def each_queue_can_admit_its_pods(state: DesiredState) -> Iterator[Problem]:
         captured = "a LocalQueue named default takes pods that name no queue"
         notes: Notes = [(captured, route.local.at())] if route.captured and route.local else []
         if admission.uncovered and not _no_node_has(seen, admission.uncovered):
-            yield _uncovered(pod, admission, notes, certain=bool(state.rendered) or planner.queues.installation.known)
+            yield _uncovered(pod, admission, notes, certain=bool(state.rendered) or state.derived(Installation).known)
         if not seen.fitting and (seen.pinned or all(seen.leads)):
             continue  # the nodes are at fault, and have their finding
         if not seen.taking:
@@ -93,9 +93,9 @@ def _too_little(pod: Pod, admission: Admission, short: list[tuple[Flavor, str]])
     flavor, resource = max(short, key=share)
     slot = (flavor.name, resource)
     most, row = queue.potential(slot) or ZERO, queue.rows.get(slot)
-    as_written = admission.gang == 1 and pod.requests.get(resource) == charge[resource]
-    total = amount_of(charge[resource] * admission.gang, resource)
-    together = f" for {admission.gang} pods at once" if admission.gang > 1 else ""
+    as_written = admission.ask.count == 1 and pod.requests.get(resource) == charge[resource]
+    total = amount_of(charge[resource] * admission.ask.count, resource)
+    together = f" for {admission.ask.count} pods at once" if admission.ask.count > 1 else ""
     asks = asks_for(pod, resource) if as_written else f"{pod.what} is charged {total}{together}"
     lent = ", with all that its cohort lends" if queue.parent_name else ""
     limit = f"at most {figure(most, resource)}" if most else "none"

@@ -14,7 +14,7 @@ from kgen.engine.placement.cohorts import Holder, Slot
 from kgen.engine.placement.load import Load, promises
 from kgen.engine.placement.phrases import amount_of, figure, noun
 from kgen.engine.placement.pools import pools
-from kgen.engine.placement.queues import Queues
+from kgen.systems.kueue.queues import Queues
 
 
 @for_state

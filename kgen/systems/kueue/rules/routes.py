@@ -12,11 +12,12 @@ from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing, nearest
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_state
-from kgen.engine.placement.queues import ClusterQueue, Queues, Route
+from kgen.engine.placement.queues import Queue, Route
 from kgen.engine.placement.repeats import once_for_defaults
 from kgen.engine.placement.selectors import clash
 from kgen.engine.placement.verdicts import Planner
 from kgen.systems.kueue.installation import GROUP
+from kgen.systems.kueue.queues import Queues
 from kgen.systems.kueue.rules.workloads import is_queue_name
 
 _CONFIG = ("cluster", "kueue", "config")
@@ -30,7 +31,7 @@ def at_queue(pod: Pod) -> Place:
 @once_for_defaults
 def each_pod_reaches_its_queue(state: DesiredState) -> Iterator[Problem]:
     planner = state.derived(Planner)
-    queues = planner.queues
+    queues = state.derived(Queues)
     slip = cache(lambda name, namespace: nearest(name, queues.names_in.get(namespace) or queues.local))
     once: dict[tuple[str, str], Problem] = {}
     for pod in state.pods:
@@ -127,17 +128,17 @@ def _queue_is_open(pod: Pod, route: Route, queues: Queues) -> Iterator[Problem]:
         yield note("queue/not-checked", at_queue(pod), message, "give the namespace and its labels under `namespaces`")
 
 
-def shut_out(state: DesiredState) -> dict[tuple[ClusterQueue, str], list[Pod]]:
+def shut_out(state: DesiredState) -> dict[tuple[Queue, str], list[Pod]]:
     """By a queue and a namespace that it does not admit: the pods there that wait for it. For `state.derived`."""
     planner = state.derived(Planner)
-    users: dict[tuple[ClusterQueue, str], list[Pod]] = {}
+    users: dict[tuple[Queue, str], list[Pod]] = {}
     for pod in state.pods:
         if (queue := planner.verdict(pod).route.queue) and queue.admits != ():
             users.setdefault((queue, pod.namespace), []).append(pod)
     return {
         (queue, namespace): pods
         for (queue, namespace), pods in users.items()
-        if queue.admits is None or clash(queue.admits, planner.queues.namespace_labels(namespace))
+        if queue.admits is None or clash(queue.admits, state.derived(Queues).namespace_labels(namespace))
     }
 
 

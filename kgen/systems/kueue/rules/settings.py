@@ -9,9 +9,10 @@ from kgen.core.objects import dig, entries, sequence, text
 from kgen.core.state import DesiredState
 from kgen.core.words import listing
 from kgen.engine.check.registry import for_state
-from kgen.engine.placement.queues import ClusterQueue, Queues
+from kgen.engine.placement.queues import Queue
 from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
 from kgen.systems.kueue.installation import GROUP
+from kgen.systems.kueue.queues import Queues
 
 _PROVISIONING = f"{GROUP}/provisioning-request"
 
@@ -70,8 +71,8 @@ def kueue_has_the_features_in_use(state: DesiredState) -> Iterator[Problem]:
             )
 
 
-def _checks(queue: ClusterQueue, flavor: str) -> Iterator[str]:
-    yield from map(str, sequence(queue.spec, "admissionChecks"))
-    for _, check in entries(queue.spec, "admissionChecksStrategy", "admissionChecks"):
+def _checks(queue: Queue, flavor: str) -> Iterator[str]:
+    yield from map(str, sequence(queue.obj.body, "spec", "admissionChecks"))
+    for _, check in entries(queue.obj.body, "spec", "admissionChecksStrategy", "admissionChecks"):
         if flavor in (sequence(check, "onFlavors") or [flavor]):
             yield text(check, "name")
