@@ -151,6 +151,8 @@ class Workload:
     surge = 0  # the new gangs that must be ready before a rollout stops an old one
     in_place = ""  # how to roll out with none
     unknown = ("", "")  # why some or all of its pods cannot be worked out, and what would help
+    parts: Sequence[Object] = ()  # whole objects that it holds, which get the rules of their kinds
+    in_turns = False  # some of its sets start only when others have finished
 
     def __init__(
         self,

@@ -17,7 +17,10 @@ from kgen.engine.check.registry import OBJECT_RULES, POD_RULES, STATE_RULES
 
 
 def run_rules(state: DesiredState) -> list[Problem]:
-    objects = [*state.objects, *(each.obj for each in state.workloads if isinstance(each.obj, Part))]
+    objects = [
+        *state.objects,
+        *(obj for each in state.workloads for obj in (each.obj, *each.parts) if isinstance(obj, Part)),
+    ]
     groups = {obj.group for obj in objects}
     for name, system in systems().items():
         if system.always_checks or not groups.isdisjoint(system.groups):

@@ -32,12 +32,12 @@ def job(obj: Object, state: DesiredState) -> Iterator[Workload]:
     yield Workload(obj, [pod], _integrations("batch/job", obj, pod, (*root, *_TEMPLATE)))
 
 
-def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "") -> Pod:
+def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "", of: type[Pod] = Pod) -> Pod:
     """Those that the Job, or the Job's template, at `root` runs at once."""
     parallelism = count_at(obj, (*root, "spec", "parallelism"))
     count = min(parallelism, count_at(obj, (*root, "spec", "completions"), parallelism))
     counted = (*root, "spec", "parallelism")
-    return pod_set(obj, (*root, *_TEMPLATE), name, count, counted, holder=holder, restart_policies=FINISHING)
+    return pod_set(obj, (*root, *_TEMPLATE), name, count, counted, holder=holder, restart_policies=FINISHING, of=of)
 
 
 def replicated(obj: Object, state: DesiredState) -> Iterator[Workload]:

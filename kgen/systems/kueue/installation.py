@@ -24,7 +24,7 @@ class Installation:
     """The installed Configuration where the state has it, and otherwise the one that upstream ships."""
 
     def __init__(self, state: DesiredState) -> None:
-        given = state.rendered and state.rendered.kueue_configuration
+        given = state.rendered and state.rendered.kept.get("kueue")
         candidates = [*state.of_kind("", "ConfigMap"), *state.of_kind(f"config.{GROUP}", "Configuration")]
         found = [given] if given else configurations_in(candidates)
         self.known = len(found) == 1

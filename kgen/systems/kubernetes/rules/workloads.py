@@ -24,11 +24,11 @@ def restart_policy(pod: Pod, state: DesiredState) -> Iterator[Problem]:
 @for_objects("batch", "Job", "CronJob")
 def job_sizes(obj: Object, state: DesiredState) -> Iterator[Problem]:
     root = ("spec",) if obj.kind == "Job" else ("spec", "jobTemplate", "spec")
-    for path, message, help in _job_faults(mapping(obj.body, *root), is_template=obj.kind == "CronJob"):
+    for path, message, help in job_faults(mapping(obj.body, *root), is_template=obj.kind == "CronJob"):
         yield error("kubernetes/invalid-value", obj.at(*root, *path), message, help)
 
 
-def _job_faults(spec: Json, *, is_template: bool) -> Iterator[Fault]:
+def job_faults(spec: Json, *, is_template: bool) -> Iterator[Fault]:
     """A Job with neither parallelism nor completions gets 1 of each. A CronJob's template does not."""
     for field in ("parallelism", "completions", "backoffLimit"):
         if (count := spec.get(field)) is not None and not (type(count) is int and count >= 0):
