@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kgen.core.findings import KeyPath
-from kgen.core.objects import Json, dig, entries, mapping
-from kgen.core.workloads import Container
-from kgen.systems.kserve.pods.components import ComponentPod, storage_scheme
+from kgen.core.objects import Json, dig, entries, mapping, sequence
+from kgen.core.workloads import Container, Pod
+from kgen.systems.knative.revisions import Revision
 
 
 class Flag(NamedTuple):
@@ -82,20 +82,15 @@ FLAGS = {
     )
 }
 
-# KServe writes plural storageUris into the Knative Service. The singular is injected after Knative has looked.
-_DOWNLOAD = (POD_FIELDS["initContainers"], VOLUME_SOURCES["emptyDir"])
-_STORAGE_SCHEMES = {
-    "pvc": (VOLUME_SOURCES["persistentVolumeClaim"], VOLUME_WRITE),
-    "oci": (*_DOWNLOAD, MULTI_CONTAINER, POD_FIELDS["shareProcessNamespace"]),
-    "oci+native": (VOLUME_SOURCES["image"],),
-}
 PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 # Go holds these as pointers, so to Knative even `false` and `{}` are set.
 _POINTERS = ("affinity", "securityContext", "dnsConfig", "shareProcessNamespace", "runtimeClassName")
 
 
-def needs(pod: ComponentPod) -> Iterator[Need]:
+def needs(pod: Pod) -> Iterator[Need]:
     """Every flag that must be on for Knative to take this pod, those that are on by default included."""
+    if not isinstance(pod, Revision):
+        return
     for field, value in pod.spec.items():
         if field in POD_FIELDS and (value or (value is not None and field in _POINTERS)):
             yield Need(POD_FIELDS[field], ("spec", field))
@@ -103,28 +98,19 @@ def needs(pod: ComponentPod) -> Iterator[Need]:
         yield from _volume_needs(pod.spec)
     for container in pod.containers:
         yield from _container_needs(container)
-    if len(pod.spec["containers"]) > 1:
+    if len(sequence(pod.spec, "containers")) > 1:
         yield Need(MULTI_CONTAINER, ("spec", "containers", 1))
-    if len(pod.spec["containers"]) > 1 or "storageUris" in pod.fields:
-        for sidecar in sidecars(pod):
-            yield from (Need(SIDECAR_PROBES, (*sidecar.path, key)) for key in PROBES if _has_probe(sidecar, key))
-        for index, storage in entries(pod.fields, "storageUris"):
-            flags = _STORAGE_SCHEMES.get(storage_scheme(storage), _DOWNLOAD)
-            yield from (Need(flag, ("spec", "storageUris", index)) for flag in flags)
+    for sidecar in sidecars(pod):
+        yield from (Need(SIDECAR_PROBES, (*sidecar.path, key)) for key in PROBES if _has_probe(sidecar, key))
+    for key, path in pod.added_flags():
+        yield Need(FLAGS[key], path)
 
 
-def has_model_containers(pod: ComponentPod) -> bool:
-    """An image among plural storageUris runs as a container of its own."""
-    return "storageUris" in pod.fields and any(
-        storage_scheme(storage) == "oci" for _, storage in entries(pod.fields, "storageUris")
-    )
+def has_several_containers(pod: Revision) -> bool:
+    return len(sequence(pod.spec, "containers")) + pod.has_added_containers > 1
 
 
-def has_several_containers(pod: ComponentPod) -> bool:
-    return len(pod.spec["containers"]) + has_model_containers(pod) > 1
-
-
-def sidecars(pod: ComponentPod) -> list[Container]:
+def sidecars(pod: Revision) -> list[Container]:
     """To Knative, a lone container serves, or else the one with the port. All others are sidecars."""
     containers = pod.containers if has_several_containers(pod) else []
     return [each for each in containers if not each.is_init and not each.fields.get("ports")]

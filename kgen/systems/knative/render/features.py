@@ -8,7 +8,7 @@ from kgen.core.waves import Wave
 from kgen.engine.render.context import Context
 from kgen.systems.knative.flags import FLAGS_AT, needs
 from kgen.systems.knative.render.job import config_map, job_objects
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import Revision
 
 _AT = ("cluster", "knative")
 _PARTIAL = "This object is partial: it has only the keys that kgen sets. Apply it server-side."
@@ -18,7 +18,7 @@ _COMPONENT = "Add this folder to `components` in the kustomization that installs
 def render_features(ctx: Context) -> None:
     """A partial object stays, with no keys, while any service runs on Knative: that releases the old flags."""
     knative = ctx.config.cluster.knative
-    pods = [pod for pod in ctx.pods if isinstance(pod, ComponentPod) and pod.mode == "knative"]
+    pods = [pod for pod in ctx.pods if isinstance(pod, Revision)]
     if knative.install == "external" or not (pods or knative.features):
         return
     causes: dict[str, Place] = {}

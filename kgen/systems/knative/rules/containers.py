@@ -11,8 +11,8 @@ from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import Fault, only_if, shown
 from kgen.systems.knative.flags import PROBES, has_several_containers, sidecars
-from kgen.systems.knative.rules import on_knative
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import Revision
+from kgen.systems.knative.services import HANDLERS
 from kgen.systems.kubernetes.rules.containers import is_port_name
 
 _PORTS = (8008, 8012, 8013, 8022, 9090, 9091)
@@ -20,8 +20,8 @@ _ONE_LETTER = re.compile(r"([^/]*[.:][^/]*/)?[a-z0-9]([:@][^/]*)?")
 _VARIABLES = ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
 
 
-@for_pods(only=on_knative)
-def ports(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods(of=Revision)
+def ports(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     served: list[KeyPath] = []
     for container in pod.containers:
         for index, port in entries(container.fields, "ports") if "ports" in container.fields else ():
@@ -40,8 +40,8 @@ def ports(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
         yield error("knative/invalid-port", pod.at("spec", "containers", 0), message, "give that container its port")
 
 
-@for_pods(only=on_knative)
-def reserved_names(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods(of=Revision)
+def reserved_names(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     for container in pod.containers:
         if container.fields.get("name") == "queue-proxy":
             message = "Knative adds a container named queue-proxy itself"
@@ -54,8 +54,8 @@ def reserved_names(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
                 yield error("knative/reserved", place, f"Knative refuses the variable {name}", help)
 
 
-@for_pods("image", only=on_knative)
-def one_letter_images(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods("image", of=Revision)
+def one_letter_images(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     """Knative measures the repository as written. In a plain manifest, Kustomize may yet replace a lone letter."""
     for image, path in pod.images():
         if _ONE_LETTER.fullmatch(image):
@@ -64,8 +64,8 @@ def one_letter_images(pod: ComponentPod, state: DesiredState) -> Iterator[Proble
             yield only_if(state.rendered is not None or len(image) > 1, problem)
 
 
-@for_pods(*PROBES, only=on_knative)
-def probes(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods(*PROBES, of=Revision)
+def probes(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     for container in pod.containers:
         for kind in PROBES:
             if isinstance(probe := container.fields.get(kind), dict) and not container.is_init:
@@ -74,7 +74,7 @@ def probes(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
                     yield error("knative/invalid-probe", pod.at(*container.path, kind, *path), message, help)
 
 
-def _port(pod: ComponentPod, port: Json, path: KeyPath) -> Iterator[Problem]:
+def _port(pod: Revision, port: Json, path: KeyPath) -> Iterator[Problem]:
     """A name that Kubernetes refuses too has its finding there."""
     if (
         (name := port.get("name"))
@@ -89,11 +89,7 @@ def _port(pod: ComponentPod, port: Json, path: KeyPath) -> Iterator[Problem]:
 
 def _target(probe: Json, kind: str, served: str | None) -> Iterator[Fault]:
     """`served` is the name of the container's port, or None in a sidecar."""
-    if (
-        served is None
-        and kind == "readinessProbe"
-        and probe.keys().isdisjoint(("httpGet", "tcpSocket", "exec", "grpc"))
-    ):
+    if served is None and kind == "readinessProbe" and probe.keys().isdisjoint(HANDLERS):
         yield (), "a sidecar's probe needs a check", "add httpGet, tcpSocket, exec or grpc"
     for handler in ("httpGet", "tcpSocket"):
         port = dig(probe, handler, "port")

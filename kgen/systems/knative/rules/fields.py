@@ -9,15 +9,16 @@ from kgen.core.findings import KeyPath, Problem, error
 from kgen.core.objects import Json, dig, entries, mapping, sequence, text
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_pods
-from kgen.engine.check.wording import as_key, only_if, spelling
-from kgen.systems.knative.flags import POD_FIELDS, PROBES
-from kgen.systems.knative.rules import on_knative
-from kgen.systems.kserve.pods.components import ComponentPod
-from kgen.systems.kserve.rules.fields import CONTAINER, POD
+from kgen.engine.check.wording import as_key, only_if
+from kgen.systems.knative.flags import PROBES
+from kgen.systems.knative.revisions import Revision
 
-_ALLOWED = {"containers", "volumes", "serviceAccountName", "imagePullSecrets", "enableServiceLinks", *POD_FIELDS}
-_POD = POD - _ALLOWED - {"automountServiceAccountToken"}
-_CONTAINER = CONTAINER & {
+_POD = (
+    {"activeDeadlineSeconds", "hostUsers", "hostname", "hostnameOverride", "nodeName", "os", "overhead", "priority"}
+    | {"preemptionPolicy", "readinessGates", "resourceClaims", "resources", "restartPolicy", "schedulingGates"}
+    | {"serviceAccount", "setHostnameAsFQDN", "subdomain", "terminationGracePeriodSeconds"}
+)
+_CONTAINER = {
     "lifecycle",
     "resizePolicy",
     "restartPolicy",
@@ -41,15 +42,13 @@ _HARMLESS: tuple[tuple[str, object], ...] = (
 )
 _INSTEAD = {
     "nodeName": "select the label kubernetes.io/hostname with nodeSelector",
-    "resources": "move them under the component's model or container",
     "serviceAccount": "write serviceAccountName",
     "priority": "use priorityClassName",
-    "terminationGracePeriodSeconds": "set the component's timeout, from which Knative takes it",
 }
 
 
-@for_pods(*_POD, "automountServiceAccountToken", "securityContext", only=on_knative)
-def pod_fields(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods(*_POD, "automountServiceAccountToken", "securityContext", of=Revision)
+def pod_fields(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     spec = pod.spec
     for key in spec.keys() & _POD:
         if _is_set(key, spec[key]):
@@ -61,16 +60,16 @@ def pod_fields(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
             yield refused(pod, ("spec", "securityContext", key), f"{key} in a pod's securityContext")
 
 
-@for_pods("imagePullSecrets", only=on_knative)
-def pull_secrets(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods("imagePullSecrets", of=Revision)
+def pull_secrets(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     listed = [text(secret, "name") for secret in sequence(pod.spec, "imagePullSecrets")]
     for index in (index for index, name in enumerate(listed) if name in listed[:index]):
         message = f"Knative refuses the pull secret {listed[index]} twice"
         yield error("kubernetes/duplicate", pod.at("spec", "imagePullSecrets", index), message, "remove one")
 
 
-@for_pods(only=on_knative)
-def container_fields(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods(of=Revision)
+def container_fields(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     """The CRD prunes a container's fields, and leaves an init container's for the webhook to refuse."""
     for container in pod.containers:
         for path, value in _unusable(container.fields):
@@ -84,17 +83,21 @@ def container_fields(pod: ComponentPod, state: DesiredState) -> Iterator[Problem
             yield refused(pod, (*container.path, "securityContext", "privileged"), "privileged: true")
 
 
-def refused(pod: ComponentPod, path: KeyPath, what: str) -> Problem:
+def refused(pod: Revision, path: KeyPath, what: str) -> Problem:
     place = as_key(pod.at(*path))
     return error(
         "knative/refused-field", place, f"Knative refuses {what}, whatever its flags", _way_out(pod, "remove it")
     )
 
 
-def _dropped(pod: ComponentPod, path: KeyPath, value: object) -> Problem:
+def _dropped(pod: Revision, path: KeyPath, value: object) -> Problem:
     key = str(path[-1])
     message = f"Knative silently drops {key} from {pod.what}, and no flag allows it"
-    help = _way_out(pod, _INSTEAD.get(key, "remove it") if len(path) == 2 else "remove it")
+    instead = _INSTEAD | {
+        "resources": f"move them under {pod.resources_holder}",
+        "terminationGracePeriodSeconds": f"set {pod.timeout_holder}, from which Knative takes it",
+    }
+    help = _way_out(pod, instead.get(key, "remove it") if len(path) == 2 else "remove it")
     return only_if((key, value) not in _HARMLESS, error("knative/dropped-field", as_key(pod.at(*path)), message, help))
 
 
@@ -102,8 +105,8 @@ def _is_set(key: str, value: object) -> bool:
     return bool(value) or (key in _SET_WHEN_EMPTY and value is not None)
 
 
-def _way_out(pod: ComponentPod, fix: str) -> str:
-    return f"{fix}, or use {spelling(pod.owner.at(), 'mode: standard', 'the deploymentMode Standard')}"
+def _way_out(pod: Revision, fix: str) -> str:
+    return f"{fix}, or use {pod.way_out}"
 
 
 def _unusable(container: Json) -> Iterator[tuple[KeyPath, Any]]:

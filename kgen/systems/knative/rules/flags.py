@@ -23,8 +23,7 @@ from kgen.systems.knative.flags import (
     Need,
     needs,
 )
-from kgen.systems.knative.rules import knative_pods, on_knative
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import Revision
 
 _OURS = ("cluster", "knative", "features")
 _CHECKSUM = "knative.dev/example-checksum"
@@ -62,8 +61,8 @@ def needed(state: DesiredState) -> Iterator[Problem]:
         yield note("knative/flags-not-checked", next(iter(unknown.values())), message, help)
 
 
-@for_pods("securityContext", only=on_knative)
-def untyped_seccomp_profiles(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods("securityContext", of=Revision)
+def untyped_seccomp_profiles(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     """secure-pod-defaults gives a container's profile its type, unless the pod has one."""
     is_filled = not text(pod.spec, "securityContext", "seccompProfile", "type") and _has_secure_defaults(state)
     for path, fields in () if is_filled else pod.containers:
@@ -125,10 +124,10 @@ def _is_secure(values: dict[str, str]) -> bool:
     return values.get(SECURE_DEFAULTS.key, "").lower() in ("enabled", "allowrootbounded")
 
 
-def _uses(state: DesiredState, values: dict[str, str]) -> dict[Flag, list[tuple[ComponentPod, Need]]]:
+def _uses(state: DesiredState, values: dict[str, str]) -> dict[Flag, list[tuple[Revision, Need]]]:
     is_secure = _is_secure(values)
-    uses: dict[Flag, list[tuple[ComponentPod, Need]]] = {}
-    for pod in state.derived(knative_pods):
+    uses: dict[Flag, list[tuple[Revision, Need]]] = {}
+    for pod in (each for each in state.pods if isinstance(each, Revision)):
         for need in needs(pod):
             if not (is_secure and _comes_with_secure_defaults(need, dig(pod.template, *need.path))):
                 uses.setdefault(need.flag, []).append((pod, need))
@@ -148,10 +147,10 @@ def _field(path: KeyPath) -> str:
     return next(part for part in reversed(path) if isinstance(part, str))
 
 
-def _too_new(flag: Flag, pod: ComponentPod, need: Need, state: DesiredState) -> Problem:
+def _too_new(flag: Flag, pod: Revision, need: Need, state: DesiredState) -> Problem:
     first, version = ".".join(map(str, flag.since)), state.config.cluster.knative.version
     message = f"{pod.what}'s {_field(need.path)} needs the flag {flag.key}, which Knative {version} does not have"
-    help = f"upgrade Knative to {first}, or remove it, or use mode: standard"
+    help = f"upgrade Knative to {first}, or remove it, or use {pod.way_out}"
     return error(
         "knative/flag-too-new",
         pod.at(*need.path),
@@ -161,12 +160,12 @@ def _too_new(flag: Flag, pod: ComponentPod, need: Need, state: DesiredState) -> 
     )
 
 
-def _off(flag: Flag, uses: list[tuple[ComponentPod, Need]], source: Features) -> Problem:
+def _off(flag: Flag, uses: list[tuple[Revision, Need]], source: Features) -> Problem:
     pod, need = uses[0]
     others = len({id(each.owner) for each, _ in uses}) - 1
     is_written = flag.key in source.values
     state = f"is {shown(source.values[flag.key])}" if is_written else "is not on"
-    message = f"{flag.key} {state}, so Knative refuses the {_field(need.path)} of {pod.owner.name}'s {pod.component}"
+    message = f"{flag.key} {state}, so Knative refuses the {_field(need.path)} of {pod.full_name}"
     message += f", and {counted(others, 'more service')}" if others else ""
     place = source.at(flag.key) if is_written else source.at()
     help = f"set {flag.key}: enabled" + (

@@ -18,7 +18,7 @@ from kgen.systems.kubernetes.rules.labels import selects
 def job_can_run(state: DesiredState) -> Iterator[Problem]:
     if not (state.rendered and state.rendered.flags):
         return
-    knative, kueue = state.config.cluster.knative, mapping(state.rendered.kueue_configuration)
+    knative, kueue = state.config.cluster.knative, mapping(state.rendered.kept.get("kueue"))
     labels = {NAMESPACE_LABEL: knative.namespace}
     is_managed = selects(mapping(kueue, "managedJobsNamespaceSelector"), labels)
     if kueue.get("manageJobsWithoutQueueName") and is_managed and QUEUE_LABEL not in knative.job.labels:

@@ -1,4 +1,4 @@
-"""Timeouts, concurrency, traffic and the autoscaler's annotations."""
+"""Timeouts, concurrency and the autoscaler's annotations."""
 
 from __future__ import annotations
 
@@ -8,25 +8,17 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kgen.core.findings import Problem, error, warning
-from kgen.core.objects import mapping
 from kgen.core.quantity import Quantity
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import as_key, shown
-from kgen.systems.knative.rules import on_knative
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import SCALER, Revision
 
-# By a component's field: the most that Knative takes as shipped, and the key of config-defaults that raises it.
-_CEILINGS = {
-    "timeout": (600, "max-revision-timeout-seconds"),
-    "containerConcurrency": (1000, "container-concurrency-max-limit"),
-}
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _TERM = r"(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)"
-_SCALER = "autoscaling.knative.dev"
-_KPA, _HPA = f"kpa.{_SCALER}", f"hpa.{_SCALER}"
+_KPA, _HPA = f"kpa.{SCALER}", f"hpa.{SCALER}"
 _LARGEST = 2**31 - 1
-_ALGORITHM_KEYS = (f"{_SCALER}/metric-aggregation-algorithm", f"{_SCALER}/metricAggregationAlgorithm")
+_ALGORITHM_KEYS = (f"{SCALER}/metric-aggregation-algorithm", f"{SCALER}/metricAggregationAlgorithm")
 _ALGORITHMS = ("linear", "weighted-exponential", "weightedExponential")
 _NETWORKING = (
     *("ingress.class", "ingress-class", "certificate.class", "certificate-class", "httpOption", "http-protocol"),
@@ -87,40 +79,43 @@ _BY_NAME = {
     "panic-window-percentage": _between(1, 100),
     "panic-threshold-percentage": _between(110, 1000),
     "initial-scale": _count(0),
+    "min-scale": _count(0),
     "window": _duration(6),
     "scale-down-delay": _duration(0),
     "scale-to-zero-pod-retention-period": _duration(0, whole=False),
 }
+ROLLOUT = _duration(0, math.inf, optional=True)
 _SETTINGS = {
-    f"{_SCALER}/{spelt}": setting
+    f"{SCALER}/{spelt}": setting
     for name, setting in _BY_NAME.items()
     for spelt in (name, name[0] + name.title().replace("-", "")[1:])
 } | {
     "serving.knative.dev/progress-deadline": _duration(0, math.inf, optional=True),
-    "serving.knative.dev/rollout-duration": _duration(0, math.inf, optional=True),
+    "serving.knative.dev/rollout-duration": ROLLOUT,
     "queue.sidecar.serving.knative.dev/resource-percentage": _between(0.1, 100),
     "queue.sidecar.serving.knative.dev/resourcePercentage": _between(0.1, 100),
 }
 _PROXY_SIZE = Setting(lambda value: Quantity.maybe(value) is not None, "write a quantity, such as 100m or 200Mi")
 
 
-@for_pods(*_CEILINGS, "canaryTrafficPercent", only=on_knative)
-def ceilings(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
-    for field, (most, key) in _CEILINGS.items():
-        if type(value := pod.fields.get(field)) is int and value > most:
+@for_pods(of=Revision)
+def ceilings(pod: Revision, state: DesiredState) -> Iterator[Problem]:
+    for field, most, key in (
+        (pod.timeout_field, 600, "max-revision-timeout-seconds"),
+        ("containerConcurrency", 1000, "container-concurrency-max-limit"),
+    ):
+        if type(value := pod.settings.get(field)) is int and value > most:
             message = f"{field} is {value}, and as shipped Knative refuses more than {most}"
             help = f"lower it, or raise {key} in Knative's config-defaults"
             yield warning("knative/above-ceiling", pod.at("spec", field), message, help)
-    if type(value := pod.fields.get("timeout")) is int and value < 0:
-        yield error("knative/invalid-setting", pod.at("spec", "timeout"), f"the timeout is {value}", "write 0 or more")
-    if type(value := pod.fields.get("canaryTrafficPercent")) is int and not 0 <= value <= 100:
-        message = f"a canary cannot take {value}% of the traffic"
-        yield error("knative/invalid-setting", pod.at("spec", "canaryTrafficPercent"), message, "write 0 to 100")
+    if type(value := pod.settings.get(pod.timeout_field)) is int and value < 0:
+        place = pod.at("spec", pod.timeout_field)
+        yield error("knative/invalid-setting", place, f"the timeout is {value}", "write 0 or more")
 
 
-@for_pods(only=on_knative)
-def annotation_values(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
-    for key, value in pod.annotations.items():
+@for_pods(of=Revision)
+def annotation_values(pod: Revision, state: DesiredState) -> Iterator[Problem]:
+    for key, value in pod.passed_annotations.items():
         if "knative.dev/" not in key or not isinstance(value, str):
             continue
         domain, _, name = key.partition("/")
@@ -137,38 +132,29 @@ def annotation_values(pod: ComponentPod, state: DesiredState) -> Iterator[Proble
             yield warning("knative/above-ceiling", pod.at("metadata", "annotations", key), message, help)
 
 
-@for_pods(only=on_knative)
-def metric(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
-    """KServe's webhook has looked only at scaleMetric and the service's own class."""
-    key, scaler = f"{_SCALER}/metric", pod.annotations.get(f"{_SCALER}/class", _KPA)
-    written = pod.fields.get("scaleMetric") or pod.annotations.get(key)
-    if written is None or written in ("concurrency", "rps") or scaler != _KPA:
+@for_pods(of=Revision)
+def metric(pod: Revision, state: DesiredState) -> Iterator[Problem]:
+    if not pod.annotations:
         return
-    if not pod.fields.get("scaleMetric") or pod.writes("metadata", "annotations", f"{_SCALER}/class"):
-        place = (
-            pod.at("spec", "scaleMetric") if pod.fields.get("scaleMetric") else pod.at("metadata", "annotations", key)
-        )
-        help = f"use concurrency or rps, or the class {_HPA}"
-        yield error("knative/invalid-setting", place, f"the class {_KPA} cannot measure {shown(written)}", help)
+    (written, place), scaler = pod.metric, pod.annotations.get(f"{SCALER}/class", _KPA)
+    if (scaler == _KPA and written not in (None, "concurrency", "rps")) or (scaler, written) == (_HPA, ""):
+        help = f"use concurrency or rps, or the class {_HPA}" if scaler == _KPA else "use cpu or memory"
+        yield error("knative/invalid-setting", place, f"the class {scaler} cannot measure {shown(written)}", help)
 
 
-def _setting(pod: ComponentPod, key: str) -> Setting | None:
+def _setting(pod: Revision, key: str) -> Setting | None:
     """What the annotation may be in this pod, if Knative looks at it."""
     if key.startswith("queue.sidecar.serving.knative.dev/") and key.endswith(("-resource-request", "-resource-limit")):
         return _PROXY_SIZE
-    if key in _ALGORITHM_KEYS and pod.annotations.get(f"{_SCALER}/class", _KPA) == _KPA:
+    if key in _ALGORITHM_KEYS and pod.annotations.get(f"{SCALER}/class", _KPA) == _KPA:
         return Setting(lambda value: not value or value in _ALGORITHMS, "use linear or weighted-exponential")
-    if key == f"{_SCALER}/activation-scale":
+    if key == f"{SCALER}/activation-scale":
         least, most = pod.replicas
         return _count(max(least, 2), most or _LARGEST)
-    if key == f"{_SCALER}/maxScale" and pod.replicas[1] is None:  # else KServe writes max-scale, which wins
+    dashed = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", key)
+    if dashed != key and dashed in pod.passed_annotations:  # the newer spelling wins
+        return None
+    if dashed == f"{SCALER}/max-scale":
         least = pod.replicas[0]
         return Setting(lambda value: _number(value) == 0 or _count(least).takes(value), f"write 0, or {least} or more")
-    if key == f"{_SCALER}/initial-scale" and key not in mapping(pod.fields, "annotations"):
-        # KServe removes the service's own annotation unless it is a whole number.
-        return Setting(lambda value: not _is_whole(value) or _number(value) >= 0, _BY_NAME["initial-scale"].help)
-    dashed = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", key)
-    if dashed != key and dashed in pod.annotations:  # the newer spelling wins
-        return None
-    is_replaced = key == f"{_SCALER}/target" and pod.fields.get("scaleTarget") is not None
-    return None if is_replaced else _SETTINGS.get(key)
+    return _SETTINGS.get(key)

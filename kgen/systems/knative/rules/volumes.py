@@ -11,28 +11,29 @@ from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import shown
 from kgen.systems.knative.flags import VOLUME_SOURCES
-from kgen.systems.knative.rules import on_knative
+from kgen.systems.knative.revisions import Revision
 from kgen.systems.knative.rules.fields import refused
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.services import WRITABLE
 from kgen.systems.kubernetes.rules.volumes import sources_of
 
 _SOURCES = {"secret", "configMap", "projected", *VOLUME_SOURCES}
 _PROJECTIONS = {"secret", "configMap", "serviceAccountToken", "downwardAPI"}
-_WRITABLE = ("emptyDir", "persistentVolumeClaim", "ephemeral")
 
 
-@for_pods("volumes", only=on_knative)
-def volumes(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods("volumes", of=Revision)
+def volumes(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     mounted = {text(mount, "name") for each in pod.containers for _, mount in entries(each.fields, "volumeMounts")}
     for index, volume in entries(pod.spec, "volumes"):
         path, name = ("spec", "volumes", index), text(volume, "name")
         if name not in mounted and pod.is_whole:
-            yield _unmounted(pod, path, name)
+            message = f"Knative refuses the volume {name}, as no container mounts it"
+            problem = error("knative/unmounted-volume", pod.at(*path), message, "mount it, or remove it")
+            yield pod.explained(problem, *path)
         yield from _source(pod, volume, path)
 
 
-@for_pods("volumeMounts", only=on_knative)
-def mounts(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
+@for_pods("volumeMounts", of=Revision)
+def mounts(pod: Revision, state: DesiredState) -> Iterator[Problem]:
     for container in pod.containers:
         for index, mount in entries(container.fields, "volumeMounts") if "volumeMounts" in container.fields else ():
             path, written = (*container.path, "volumeMounts", index), text(mount, "mountPath")
@@ -50,20 +51,11 @@ def mounts(pod: ComponentPod, state: DesiredState) -> Iterator[Problem]:
                 yield from _written_to(pod, text(mount, "name"), path, container.is_init)
 
 
-def _invalid(pod: ComponentPod, path: KeyPath, message: str, help: str) -> Problem:
+def _invalid(pod: Revision, path: KeyPath, message: str, help: str) -> Problem:
     return error("knative/invalid-volume", pod.at(*path), message, help)
 
 
-def _unmounted(pod: ComponentPod, path: KeyPath, name: str) -> Problem:
-    if pod.writes(*path) or not pod.served_by:
-        message = f"Knative refuses the volume {name}, as no container mounts it"
-        return error("knative/unmounted-volume", pod.at(*path), message, "mount it, or remove it")
-    message = f"Knative refuses the volume {name} of the runtime {pod.served_by.name}, as nothing mounts it any more"
-    help = f"if a volume of yours has taken its mount's path, name that one {name}"
-    return error("knative/unmounted-volume", pod.at(*(path if pod.runtime else path[:2])), message, help)
-
-
-def _source(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]:
+def _source(pod: Revision, volume: Json, path: KeyPath) -> Iterator[Problem]:
     sources = sources_of(volume)
     if not sources and pod.is_whole:
         yield _invalid(pod, path, f"the volume {text(volume, 'name')} has no source", "add one, such as emptyDir: {}")
@@ -78,7 +70,7 @@ def _source(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]
     yield from _projections(pod, volume, path)
 
 
-def _projections(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Problem]:
+def _projections(pod: Revision, volume: Json, path: KeyPath) -> Iterator[Problem]:
     for index, projection in entries(volume, "projected", "sources"):
         if len(sources_of(projection)) != 1:
             help = "give one, such as secret or configMap"
@@ -92,9 +84,9 @@ def _projections(pod: ComponentPod, volume: Json, path: KeyPath) -> Iterator[Pro
             yield refused(pod, (*path, "projected", "sources", index, source), f"the projection {source}")
 
 
-def _written_to(pod: ComponentPod, name: str, path: KeyPath, is_init: bool) -> Iterator[Problem]:
+def _written_to(pod: Revision, name: str, path: KeyPath, is_init: bool) -> Iterator[Problem]:
     """Knative makes mounts of other volumes read-only itself, except in an init container."""
     volume = next((volume for _, volume in entries(pod.spec, "volumes") if volume.get("name") == name), None)
-    is_writable = any(dig(volume, source) is not None for source in _WRITABLE)
+    is_writable = any(dig(volume, source) is not None for source in WRITABLE)
     if dig(volume, "persistentVolumeClaim", "readOnly") is True or (volume and is_init and not is_writable):
         yield _invalid(pod, path, f"the volume {name} is read-only, and this mount of it is not", "add readOnly: true")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,20 +13,23 @@ from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Amounts, Pod, Workload
 from kgen.engine.check.wording import only_if, spelling
+from kgen.systems.knative.flags import MULTI_CONTAINER, POD_FIELDS, VOLUME_SOURCES, VOLUME_WRITE
+from kgen.systems.knative.revisions import QUEUE_PROXY as QUEUE_PROXY
+from kgen.systems.knative.revisions import SCALER, Revision, proxy_requests
 from kgen.systems.kserve.pods import placeholders, workers
 from kgen.systems.kserve.pods.canaries import canary_replicas, over_stable, replicas_left
+from kgen.systems.kserve.pods.merging import merge, path_in
 from kgen.systems.kserve.pods.runtimes import (
     DEFAULT_RESOURCES,
-    MERGE_KEYS,
     WORKER_CONTAINER,
     Model,
     Runtime,
-    merge,
     over_runtime,
 )
 from kgen.systems.kserve.pods.runtimes import GROUP as GROUP
 from kgen.systems.kserve.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
 from kgen.systems.kserve.pods.runtimes import Runtimes as Runtimes
+from kgen.systems.kserve.pods.storage import has_model_containers, storage_mounts, storage_scheme
 from kgen.systems.kubernetes.workloads import surge
 
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
@@ -49,7 +53,6 @@ COMPONENT_FIELDS = frozenset(
     | {"storageUris", "storageContainerName", "workerSpec", *IMPLEMENTATIONS}
 )
 TRANSFORMER_CONTAINER = "transformer-container"
-OCI_MODES = ("oci+modelcar", "oci+fetch")
 # Fields of a component that are not in its pods' template. Knative keeps even the replicas in a revision.
 _BESIDE_THE_POD = {
     "knative": ("canaryTrafficPercent",),
@@ -61,7 +64,6 @@ _BESIDE_THE_POD = {
 _IN_PLACE = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
 # What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
-QUEUE_PROXY = {"cpu": Quantity.parse("25m")}
 _AGENT = {"cpu": Quantity.parse("100m"), "memory": Quantity.parse("100Mi")}
 _MODELCAR = {"cpu": Quantity.parse("10m"), "memory": Quantity.parse("15Mi")}  # one for each model that is an image
 
@@ -70,7 +72,6 @@ class ComponentPod(Pod):
     """A predictor's, transformer's or explainer's pod."""
 
     role = "component"
-    owner: Object  # the service
     component: str
     root: KeyPath  # of `fields` in the service: longer than ("spec", component) for a canary and for workers
     mode: str  # knative, standard or ModelMesh
@@ -81,6 +82,11 @@ class ComponentPod(Pod):
     model: Model | None = None  # what it asks of a runtime, if it needs one
     served_by: Runtime | None = None  # the runtime merged into it, shipped or among the objects
     layout: workers.Layout | None = None  # of a multi-node predictor
+
+    @property
+    def owner(self) -> Object:
+        """The service."""
+        return self.workload.obj
 
     @property
     def runtime(self) -> Object | None:
@@ -127,9 +133,7 @@ class ComponentPod(Pod):
 
     @cached_property
     def added_volumes(self) -> list[str] | None:  # type: ignore[override]
-        from kgen.systems.kserve.rules.mounts import storage_mounts
-
-        return [mount.volume for mount in storage_mounts(self)] if self.is_whole else None
+        return [mount.volume for mount in storage_mounts(self.fields)] if self.is_whole else None
 
     def is_judged_elsewhere(self, *path: str | int) -> bool:
         match path:
@@ -138,9 +142,7 @@ class ComponentPod(Pod):
             case ("spec", "containers", int(index), "image") if not self.runtime:
                 is_unseen = not self.is_whole and dig(self.template, *path[:3], "name") == TRANSFORMER_CONTAINER
                 return bool(self.implementation or self.is_worker) and (index == 0 or is_unseen)
-            case ("spec", "containers", _, "ports", *_) | ("spec", _, _, "name" | "securityContext", *_):
-                return self.mode == "knative"
-        return False
+        return super().is_judged_elsewhere(*path)
 
     def explained(self, problem: Problem, *path: str | int) -> Problem:
         """Its runtime, and KServe's CRD, have their part in some faults."""
@@ -185,6 +187,76 @@ class ComponentPod(Pod):
         return changed[0] == "metadata"
 
 
+# KServe writes plural storageUris into the Knative Service. The singular is injected after Knative has looked.
+_DOWNLOAD = (POD_FIELDS["initContainers"], VOLUME_SOURCES["emptyDir"])
+_STORAGE_SCHEMES = {
+    "pvc": (VOLUME_SOURCES["persistentVolumeClaim"], VOLUME_WRITE),
+    "oci": (*_DOWNLOAD, MULTI_CONTAINER, POD_FIELDS["shareProcessNamespace"]),
+    "oci+native": (VOLUME_SOURCES["image"],),
+}
+
+
+class KnativeComponent(ComponentPod, Revision):
+    """One for which KServe writes a Knative Service."""
+
+    timeout_field = "timeout"
+    resources_holder, timeout_holder = "the component's model or container", "the component's timeout"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.name}'s {self.component}"
+
+    @property
+    def way_out(self) -> str:
+        return spelling(self.owner.at(), "mode: standard", "the deploymentMode Standard")
+
+    @property
+    def settings(self) -> Json:
+        return self.fields
+
+    @cached_property
+    def passed_annotations(self) -> Json:
+        """KServe writes some itself, and keeps the service's own initial-scale only if it is a whole number."""
+        if not self.annotations:
+            return {}
+        initial = f"{SCALER}/initial-scale"
+        is_passed = {
+            "maxScale": self.replicas[1] is None,
+            "target": self.fields.get("scaleTarget") is None,
+            "initial-scale": initial in mapping(self.fields, "annotations")
+            or re.fullmatch("[-+]?0*[1-9][0-9]*", text(self.annotations, initial)),
+        } | dict.fromkeys(("min-scale", "minScale", "max-scale"))
+        gone = {f"{SCALER}/{name}" for name, passes in is_passed.items() if not passes}
+        return {key: value for key, value in self.annotations.items() if key not in gone}
+
+    @property
+    def metric(self) -> tuple[object, Place]:
+        """KServe's webhook has looked at scaleMetric, though only with the service's own class."""
+        if not (written := self.fields.get("scaleMetric")):
+            return super().metric
+        is_unseen = self.writes("metadata", "annotations", f"{SCALER}/class")
+        return written if is_unseen else None, self.at("spec", "scaleMetric")
+
+    @property
+    def has_added_containers(self) -> bool:
+        return has_model_containers(self.fields)
+
+    def added_flags(self) -> Iterator[tuple[str, KeyPath]]:
+        for index, storage in entries(self.fields, "storageUris"):
+            for flag in _STORAGE_SCHEMES.get(storage_scheme(storage), _DOWNLOAD):
+                yield flag.key, ("spec", "storageUris", index)
+
+    def explained(self, problem: Problem, *path: str | int) -> Problem:
+        if problem.code != "knative/unmounted-volume" or self.writes(*path) or not self.served_by:
+            return super().explained(problem, *path)
+        name, runtime = text(self.template, *path, "name"), self.served_by.name
+        return problem._replace(
+            at=self.at(*(path if self.runtime else path[:2])),
+            message=f"Knative refuses the volume {name} of the runtime {runtime}, as nothing mounts it any more",
+            help=f"if a volume of yours has taken its mount's path, name that one {name}",
+        )
+
+
 def is_service(obj: Object) -> bool:
     return obj.body.get("kind") == "InferenceService" and obj.group == GROUP
 
@@ -195,22 +267,17 @@ def mode_of(service: Object, default: str) -> str:
     return written if written == MODEL_MESH else MODES.get(written, default)
 
 
-def storage_scheme(storage: Json) -> str:
-    """Of an item of storageUris. There KServe 0.20 runs an image as it does oci:// in every mode but native."""
-    scheme, separator, _ = text(storage, "uri").partition("://")
-    return "oci" if scheme in OCI_MODES else scheme if separator else ""
-
-
 def runtimes_of(state: DesiredState) -> Runtimes:
     """For `state.derived`."""
     return Runtimes(state.objects, state.config.cluster.kserve.version)
 
 
 def service_workloads(service: Object, state: DesiredState) -> Iterator[Workload]:
-    """One for each component."""
+    """One for each component. A stored service keeps the mode in its status."""
     at = service.origins[()]
     entry = None if service.source or at[:1] != ("inferenceServices",) else state.config.inference_services[str(at[1])]
-    for pod in component_pods(service, state.config.cluster.kserve.mode, state.derived(runtimes_of)):
+    mode = MODES.get(text(service.body, "status", "deploymentMode"), state.config.cluster.kserve.mode)
+    for pod in component_pods(service, mode, state.derived(runtimes_of)):
         if len(pod.root) == 2 and (component := getattr(entry, pod.component, None)):
             pod.platforms = component.platform
         yield pod.workload
@@ -331,8 +398,9 @@ def _pod(
             return pod.runtime.at(*theirs)
         return service.at(*own)
 
-    pod = ComponentPod(what, service.namespace, template, at, _sidecars(fields, root, mode, uri))
-    pod.owner, pod.root, pod.mode, pod.fields, pod.uri = service, root, mode, fields, uri
+    of = KnativeComponent if mode == "knative" else ComponentPod
+    pod = of(what, service.namespace, template, at, _sidecars(fields, template, root, mode, uri))
+    pod.root, pod.mode, pod.fields, pod.uri = root, mode, fields, uri
     pod.count_at = service.at(*root, "minReplicas")
     pod.restart_policies = ("Always",) if mode == "standard" else ()
     workload = Workload(service, [pod], ("deployment", "pod"), gangs=replicas, lasting=True, pod_by_pod=True)
@@ -343,8 +411,8 @@ def _pod(
     return pod
 
 
-def _sidecars(fields: Json, root: KeyPath, mode: str, uri: str | None) -> Amounts:
-    injected = [QUEUE_PROXY] if mode == "knative" else []
+def _sidecars(fields: Json, template: Json, root: KeyPath, mode: str, uri: str | None) -> Amounts:
+    injected = [proxy_requests(template["metadata"]["annotations"])] if mode == "knative" else []
     if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
         injected.append(_AGENT)
     if uri and uri.startswith("oci://") and mode != MODEL_MESH:
@@ -353,7 +421,7 @@ def _sidecars(fields: Json, root: KeyPath, mode: str, uri: str | None) -> Amount
         injected += [_MODELCAR for _, storage in entries(fields, "storageUris") if storage_scheme(storage) == "oci"]
     if len(injected) < 2:
         return injected[0] if injected else {}
-    return {name: sum((each.get(name, ZERO) for each in injected), ZERO) for name in ("cpu", "memory")}
+    return {name: sum((each.get(name, ZERO) for each in injected), ZERO) for name in (*_AGENT, *injected[0])}
 
 
 def default_protocol(implementation: str, model_format: str) -> str:
@@ -392,14 +460,9 @@ def _path_in_stable(pod: ComponentPod, path: KeyPath) -> KeyPath | None:
 
 
 def _path_in_runtime(pod: ComponentPod, runtime: Object, path: KeyPath) -> KeyPath | None:
-    """Items of merged lists have another index there."""
-    found: KeyPath = ("spec", "workerSpec") if pod.is_worker else ("spec",)
-    for depth, part in enumerate(path[1:], 1):
-        if isinstance(part, int) and (key := MERGE_KEYS.get(str(path[depth - 1]))):
-            wanted = dig(pod.template, *path[: depth + 1], key)
-            part = next((index for index, item in entries(runtime.body, *found) if item.get(key) == wanted), "")
-        found = (*found, part)
-    return found if len(path) > 1 and dig(runtime.body, *found) is not None else None
+    root = ("spec", "workerSpec") if pod.is_worker else ("spec",)
+    found = path_in(dig(runtime.body, *root), pod.spec, path[1:])
+    return (*root, *found) if found else None
 
 
 def _replicas(spec: Json, root: KeyPath, mode: str) -> tuple[int, int | None]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kgen.core.objects import Json, Object, entries, mapping, sequence, text
 from kgen.core.versions import Version
 from kgen.systems.kserve import NEWEST
+from kgen.systems.kserve.pods.merging import merge
 
 GROUP = "serving.kserve.io"
 MAIN_CONTAINER = "kserve-container"
@@ -181,40 +182,11 @@ def _read(obj: Object) -> Runtime:
     return Runtime(obj.name, formats, protocols, spec, obj)
 
 
-# What KServe takes from a runtime's pod, and the keys by which lists merge.
+# What KServe takes from a runtime's pod.
 _INHERITED = ("nodeSelector", "affinity", "tolerations", "volumes", "imagePullSecrets", "schedulerName", "containers")
-MERGE_KEYS = {
-    "containers": "name",
-    "volumes": "name",
-    "imagePullSecrets": "name",
-    "env": "name",
-    "volumeMounts": "mountPath",
-    "ports": "containerPort",
-}
 
 
 def over_runtime(runtime: Json, spec: Json) -> Json:
     """A pod's spec laid over its runtime's."""
     merged: Json = merge({key: runtime[key] for key in _INHERITED if key in runtime}, spec)
     return merged
-
-
-def merge(theirs: Any, own: Any, field: str = "") -> Any:
-    """A strategic merge in which `own` keeps its place in each list, so that its paths still hold."""
-    if isinstance(own, dict) and isinstance(theirs, dict):
-        both = theirs | own
-        for key in theirs:
-            if key in own and not isinstance(own[key], str):
-                both[key] = merge(theirs[key], own[key], key)
-        return both
-    if not isinstance(own, list) or not isinstance(theirs, list):
-        return theirs if own is None else own
-    if field not in MERGE_KEYS:
-        return own or theirs
-    key, rest, merged = MERGE_KEYS[field], [item for item in theirs if isinstance(item, dict)], []
-    for item in own:
-        match = next((each for each in rest if isinstance(item, dict) and each.get(key) == item.get(key)), None)
-        if match is not None:
-            rest.remove(match)
-        merged.append(item if match is None or field == "env" else merge(match, item))
-    return merged + rest

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from posixpath import commonpath, dirname, normpath
-from typing import NamedTuple
+from posixpath import normpath
 
 from kgen.core import names
 from kgen.core.findings import Problem, error
@@ -12,58 +11,18 @@ from kgen.core.objects import dig, entries, text
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import only_if
-from kgen.systems.knative.flags import has_model_containers
 from kgen.systems.kserve.pods.components import (
     MAIN_CONTAINER,
     MODEL_MESH,
     TRANSFORMER_CONTAINER,
     ComponentPod,
-    storage_scheme,
 )
 from kgen.systems.kserve.pods.runtimes import WORKER_CONTAINER
+from kgen.systems.kserve.pods.storage import MODELS, SHARED, has_model_containers, storage_mounts
 
-_MODELS = "/mnt/models"
-_SHARED = "kserve-provision-location"
 # By the scheme of a single URI: the volume that KServe adds, and where. Any other is downloaded.
-_SINGLE = {"pvc": ("kserve-pvc-source", _MODELS), "oci": (_SHARED, "/mnt"), "oci+native": ("mnt-models", _MODELS)}
+_SINGLE = {"pvc": ("kserve-pvc-source", MODELS), "oci": (SHARED, "/mnt"), "oci+native": ("mnt-models", MODELS)}
 _READ_ONLY = ("secret", "configMap", "projected", "downwardAPI", "image")
-
-
-class Mount(NamedTuple):
-    item: int  # of storageUris
-    volume: str
-    path: str
-    is_written: bool = False  # by an init container that downloads
-
-
-def mount_path(storage: object) -> str:
-    return _MODELS if dig(storage, "mountPath") is None else text(storage, "mountPath")
-
-
-def is_mountable(path: str) -> bool:
-    return path != "/" and path.startswith("/") and ".." not in path
-
-
-def storage_mounts(pod: ComponentPod) -> Iterator[Mount]:
-    """A volume is named after its path. Downloads share the folder above them all, and an image takes its parent."""
-    downloads, images = {}, 0
-    for index, storage in entries(pod.fields, "storageUris"):
-        scheme, path = storage_scheme(storage), mount_path(storage)
-        if not is_mountable(path):
-            continue
-        if scheme == "oci":
-            yield Mount(index, f"{_SHARED}-{images}" if images else _SHARED, dirname(normpath(path)))
-        elif scheme in ("pvc", "oci+native"):
-            yield _named(index, path)
-        else:
-            downloads[index] = path
-        images += scheme in ("oci", "oci+native")
-    if downloads and (folder := commonpath(list(downloads.values()))) != "/":
-        yield _named(min(downloads), folder)._replace(is_written=True)
-
-
-def _named(index: int, path: str) -> Mount:
-    return Mount(index, path.strip("/").replace("/", "-"), path)
 
 
 def _is_read_only(pod: ComponentPod, name: str) -> bool:
@@ -81,7 +40,7 @@ def volumes_for_storage(pod: ComponentPod, state: DesiredState) -> Iterator[Prob
         if each.fields.get("name") in (MAIN_CONTAINER, TRANSFORMER_CONTAINER)
         for _, mount in entries(each.fields, "volumeMounts")
     ]
-    for index, volume, path, is_written in storage_mounts(pod):
+    for index, volume, path, is_written in storage_mounts(pod.fields):
         place = pod.at("spec", "storageUris", index, "mountPath")
         if not names.is_dns_label(volume):
             message = f"KServe names a volume after the path {path}, and {volume} is not a valid name for one"
@@ -107,12 +66,12 @@ def volume_for_model(pod: ComponentPod, state: DesiredState) -> Iterator[Problem
     scheme = pod.uri.partition("://")[0]
     if pod.has_own_initializer and not scheme.startswith("oci"):
         return
-    volume, target = _SINGLE.get(scheme, (_SHARED, _MODELS))
+    volume, target = _SINGLE.get(scheme, (SHARED, MODELS))
     for path, container in pod.containers:
         mounts = list(entries(container, "volumeMounts"))
         is_served = container.get("name") in (MAIN_CONTAINER, TRANSFORMER_CONTAINER, WORKER_CONTAINER)
         for index, mount in mounts if is_served and all(each.get("name") != volume for _, each in mounts) else ():
-            if (written := normpath(text(mount, "mountPath"))) in (target, _MODELS):
+            if (written := normpath(text(mount, "mountPath"))) in (target, MODELS):
                 message = f"KServe needs {written} for the model, and {text(mount, 'name')} is mounted there"
                 help = "mount it elsewhere; for a model that is on a claim, make the URI pvc://CLAIM/PATH"
                 place = pod.at(*path, "volumeMounts", index, "mountPath")
@@ -124,7 +83,7 @@ def process_namespace(pod: ComponentPod, state: DesiredState) -> Iterator[Proble
     if (
         pod.spec.get("hostPID") is True
         and pod.spec.get("shareProcessNamespace") is not True
-        and has_model_containers(pod)
+        and has_model_containers(pod.fields)
     ):
         message = "a pod cannot have hostPID, as KServe shares its processes with the containers of oci:// models"
         yield error("kubernetes/invalid-value", pod.at("spec", "hostPID"), message, "remove hostPID")

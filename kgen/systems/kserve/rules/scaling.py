@@ -10,7 +10,7 @@ from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_objects, for_pods
 from kgen.engine.check.wording import Fault, as_key, is_generated, only_if, shown, spelling
-from kgen.systems.kserve.pods.components import GROUP, ComponentPod
+from kgen.systems.kserve.pods.components import GROUP, ComponentPod, KnativeComponent
 from kgen.systems.kserve.render.scaling import TARGET
 
 CLASS = "serving.kserve.io/autoscalerClass"
@@ -87,6 +87,13 @@ def ignored_settings(pod: ComponentPod, state: DesiredState) -> Iterator[Problem
     if pod.mode == "standard" and not _class(pod) and pod.fields.get("scaleMetric") in _TRAFFIC:
         message = f"in the standard mode the HPA cannot measure {pod.fields['scaleMetric']}, so it will not scale"
         yield warning("kserve/no-effect", pod.at("spec", "scaleMetric"), message, "use cpu or memory")
+
+
+@for_pods("canaryTrafficPercent", of=KnativeComponent)
+def canary_share(pod: KnativeComponent, state: DesiredState) -> Iterator[Problem]:
+    if type(value := pod.fields.get("canaryTrafficPercent")) is int and not 0 <= value <= 100:
+        message = f"a canary cannot take {value}% of the traffic"
+        yield error("knative/invalid-setting", pod.at("spec", "canaryTrafficPercent"), message, "write 0 to 100")
 
 
 @for_pods("scaleMetric", "scaleTarget", "autoScaling", "deploymentStrategy", of=ComponentPod)

@@ -15,8 +15,8 @@ from kgen.core.words import listing, nearest
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import only_if, shown
 from kgen.systems.kserve import NEWEST
-from kgen.systems.kserve.pods.components import GROUP, MODEL_MESH, OCI_MODES, ComponentPod
-from kgen.systems.kserve.rules.mounts import is_mountable, mount_path
+from kgen.systems.kserve.pods.components import GROUP, MODEL_MESH, ComponentPod
+from kgen.systems.kserve.pods.storage import OCI_MODES, is_mountable, mount_path
 
 _FIRST = ("gs", "s3", "pvc", "file", "http", "https", "hdfs", "webhdfs", "oci", "hf")
 # KServe's controller holds a single URI to this list; oci+fetch joined it after 0.20.
