@@ -36,7 +36,7 @@ class PythonFile:
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         text = _decode(name, data)
-        tree = _parse(name, text)
+        self.tree = tree = _parse(name, text)
         self.module = Module(text, tree)
         self.definitions = {node.name: node for node in top_level(tree.body) if isinstance(node, Function)}
 
