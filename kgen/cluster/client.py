@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from kgen.cluster.credentials import Login, log_in
-from kgen.cluster.transport import CONNECTIONS, Refused, Transport
+from kgen.cluster.transport import Refused, Transport
 from kgen.core.findings import KgenError
 from kgen.core.objects import Json, entries, sequence, text
 
@@ -20,6 +20,7 @@ Progress = Callable[[str], None]
 
 TIMEOUT = 30.0  # seconds for one request, with its retries
 PAGE = 500
+CONNECTIONS = 8
 _RESTARTS = 2
 _METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 

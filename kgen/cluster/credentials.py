@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from kgen.core.findings import KgenError
 from kgen.core.objects import text
@@ -70,7 +69,7 @@ def _from_kubeconfig(files: list[str], context: str | None, configuration: Any, 
     if not text(entry, "cluster", "server"):
         raise KgenError(f"the cluster of the context {name} has no server", _TRY_KUBECTL)
     configuration.host = re.sub("(?<=://).*@", "", configuration.host)  # never sent, and errors would quote it
-    configuration.proxy = text(entry, "cluster", "proxy-url") or _proxy_for(configuration.host)
+    configuration.proxy = text(entry, "cluster", "proxy-url")
     return Login(name, text(contexts[name], "context", "namespace") or "default", configuration)
 
 
@@ -84,18 +83,8 @@ def _from_pod(configuration: Any) -> Login:
             f"cannot use the pod's service account: {cause}", "mount its token, or set KUBECONFIG"
         ) from cause
     file = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace")
-    configuration.proxy = _proxy_for(configuration.host)
+    configuration.proxy = ""
     return Login(IN_CLUSTER, file.read_text().strip() if file.is_file() else "default", configuration)
-
-
-def _proxy_for(server: str) -> str | None:
-    """By HTTPS_PROXY and NO_PROXY. As in Go, loopback never has one."""
-    from urllib.request import getproxies, proxy_bypass
-
-    url = urlsplit(server)
-    if url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.netloc):
-        return None
-    return getproxies().get(url.scheme)
 
 
 class _Complaints(logging.Handler):

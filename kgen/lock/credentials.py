@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from kgen.core.objects import mapping, text
 from kgen.core.references import DOCKER_HUB
-from kgen.lock import Failure
+from kgen.http import Failure
 
 _HUB_KEY = "https://index.docker.io/v1/"
 _HUB_HOSTS = ("index.docker.io", "registry-1.docker.io")

@@ -9,15 +9,14 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-import httpx
 from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
+from urllib3.util import Url
 
 from kgen.core.objects import dig, entries, text
-from kgen.lock import Failure
+from kgen.http import Answer, Failure, Http, address, same_origin
 from kgen.lock.credentials import Login
-from kgen.lock.http import Answer, Http, address, host_of, same_origin
 from kgen.lock.once import Once
 from kgen.lock.sources import Sources
 
@@ -67,7 +66,7 @@ class Indexes:
             return [file]
         answer = self._ask("GET", f"{source.rstrip('/')}/{name}/" if name else source, source, {"Accept": _ACCEPT})
         # PyTorch's index is a bucket, which answers 403 for what it lacks.
-        if name and (answer.status == 404 or (answer.status == 403 and answer.url.host.endswith(".pytorch.org"))):
+        if name and (answer.status == 404 or (answer.status == 403 and str(answer.url.host).endswith(".pytorch.org"))):
             return []
         files = []
         for _, entry in entries(_listing(_accepted(answer)), "files"):
@@ -99,13 +98,13 @@ class Indexes:
         self, method: str, url: str, source: str, headers: dict[str, str] | None = None, limit: int = _PAGE_BYTES
     ) -> Answer:
         target, home = address(url, "a package's link"), address(source, "a package index")
-        login = Login(home.username, home.password) if home.userinfo and same_origin(target, home) else _netrc(target)
-        return self._http.request(method, target.copy_with(userinfo=b""), login.basic | (headers or {}), limit=limit)
+        target = target._replace(auth=home.auth if same_origin(target, home) else None)  # which comes before .netrc
+        return self._http.request(method, target, _netrc(target).basic | (headers or {}), limit=limit)
 
 
-def _netrc(url: httpx.URL) -> Login:
+def _netrc(url: Url) -> Login:
     with suppress(OSError, ValueError, netrc.NetrcParseError):
-        user, _, password = netrc.netrc(os.environ.get("NETRC")).hosts.get(url.host, ("", "", ""))
+        user, _, password = netrc.netrc(os.environ.get("NETRC")).hosts.get(str(url.host), ("", "", ""))
         return Login(user, password or "")
     return Login()
 
@@ -125,7 +124,7 @@ def _listing(answer: Answer) -> object:
         links.feed(answer.body.decode(errors="replace"))
         return {"files": links.files}
     if not isinstance(dig(listing := answer.json(), "files"), list):
-        raise Failure(f"what {host_of(answer.url)} sent is not a page of a package index")
+        raise Failure(f"what {answer.url.netloc} sent is not a page of a package index")
     return listing
 
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from kgen.lock import Failure
+from kgen.http import Failure
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")

@@ -13,8 +13,8 @@ from kgen.core.findings import KgenError, Place
 from kgen.core.references import Reference
 from kgen.core.words import listing
 from kgen.engine.check.locked.needs import Needs
-from kgen.lock import Failure, NoSuchImage
-from kgen.lock.http import Http
+from kgen.http import Failure, Http
+from kgen.lock import NoSuchImage
 from kgen.lock.index import Indexes
 from kgen.lock.once import Once
 from kgen.lock.registry import Registries

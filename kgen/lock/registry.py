@@ -9,9 +9,9 @@ from functools import partial
 
 from kgen.core.objects import Json, entries, mapping, sequence, text
 from kgen.core.references import DIGEST, Reference
-from kgen.lock import Failure, NoSuchImage
+from kgen.http import Failure, Http
+from kgen.lock import NoSuchImage
 from kgen.lock.credentials import login_for
-from kgen.lock.http import Http
 from kgen.lock.once import Once
 from kgen.lock.repository import Repository
 from kgen.lockfile.entries import LockedImage

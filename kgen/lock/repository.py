@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from urllib.parse import parse_qsl, urlencode
 from urllib.request import parse_http_list
 
-import httpx
+from urllib3.util import Url
 
 from kgen.core.objects import text
 from kgen.core.references import DOCKER_HUB, Reference
-from kgen.lock import Failure
+from kgen.http import Answer, Failure, Http, address, is_loopback, same_origin
 from kgen.lock.credentials import Login
-from kgen.lock.http import Answer, Http, address, host_of, is_loopback, same_origin
+
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
 class Repository:
@@ -29,7 +31,7 @@ class Repository:
 
     def get(self, path: str, accept: str = "*/*") -> Answer | None:
         """None where there is no such thing."""
-        url = self._root.copy_with(path=f"{self._root.path.rstrip('/')}/v2/{self._name}/{path}")
+        url = self._root._replace(path=f"{(self._root.path or '').rstrip('/')}/v2/{self._name}/{path}")
         answer = self._http.request("GET", url, {"Accept": accept, **self._authorization})
         if answer.status == 401 and same_origin(answer.url, url):  # only the registry itself may ask
             self._authorization = self._meet(answer.headers.get("WWW-Authenticate", ""))
@@ -62,34 +64,35 @@ class Repository:
         fields = {key.strip().lower(): value.strip().strip('"') for key, _, value in pairs}
         realm = address(fields.get("realm", ""), f"the token service that {self._registry} names")
         if any(login) and not may_have_credentials(realm, self._root):
-            self._offered = f"the login was kept from its token service, as {host_of(realm)} is plain HTTP"
+            self._offered = f"the login was kept from its token service, as {realm.netloc} is plain HTTP"
             login = Login()
         return {"Authorization": f"Bearer {self._token(realm, fields.get('service', ''), login)}"}
 
-    def _token(self, realm: httpx.URL, service: str, login: Login) -> str:
+    def _token(self, realm: Url, service: str, login: Login) -> str:
         asked = ({"service": service} if service else {}) | {"scope": f"repository:{self._name}:pull"}
         if login.identity_token:
             form = {"grant_type": "refresh_token", "refresh_token": login.identity_token, "client_id": "kgen", **asked}
-            answer = self._http.request("POST", realm, form=form)
+            answer = self._http.request("POST", realm, _FORM, urlencode(form).encode())
         else:
-            answer = self._http.request("GET", realm.copy_merge_params(asked), login.basic)
+            query = urlencode(dict(parse_qsl(realm.query)) | asked)
+            answer = self._http.request("GET", realm._replace(query=query), login.basic)
         given = self._accepted(answer).json()
         if not re.fullmatch("[!-~]+", token := text(given, "token") or text(given, "access_token")):
-            raise Failure(f"{host_of(realm)} gave no token")
+            raise Failure(f"{realm.netloc} gave no token")
         return token
 
 
-def locate(registry: str) -> tuple[httpx.URL, str]:
+def locate(registry: str) -> tuple[Url, str]:
     """A registry's address, and the name that its credentials are kept under. A stand-in has its own."""
     if registry != DOCKER_HUB:
         url = address(f"https://{registry}", registry)
-        return (address(f"http://{registry}", registry) if is_loopback(url.host) else url), registry
+        return (address(f"http://{registry}", registry) if is_loopback(url) else url), registry
     if stand_in := os.environ.get("KGEN_DOCKER_HUB"):
         url = address(stand_in, "KGEN_DOCKER_HUB")
-        return url, host_of(url)
-    return httpx.URL("https://registry-1.docker.io"), registry
+        return url, str(url.netloc)
+    return Url("https", host="registry-1.docker.io"), registry
 
 
-def may_have_credentials(realm: httpx.URL, registry: httpx.URL) -> bool:
+def may_have_credentials(realm: Url, registry: Url) -> bool:
     """Plain HTTP will do only on the host of a registry that is plain HTTP itself."""
     return realm.scheme == "https" or (registry.scheme == "http" and realm.host == registry.host)

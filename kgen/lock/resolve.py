@@ -14,7 +14,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from kgen.lock import Failure, uv_messages
+from kgen.http import Failure
+from kgen.lock import uv_messages
 from kgen.lock.index import File, Indexes
 from kgen.lock.once import Once
 from kgen.lock.placeholders import Placeholders

@@ -7,7 +7,7 @@ import re
 from urllib.parse import quote, unquote
 
 from kgen.credentials.values import credentials_in
-from kgen.lock import Failure
+from kgen.http import Failure
 from kgen.lockfile.entries import Request
 from kgen.systems.kfp.render.packages.torch import CPU_INDEX
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from kgen.lock import Failure, http
+from kgen import http
+from kgen.http import Failure
 from kgen.lock.sources import Sources
 from kgen.lock.target import Target
 from kgen.lock.uv_messages import refusal

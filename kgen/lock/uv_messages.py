@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from packaging.version import VERSION_PATTERN
 
-from kgen.lock import Failure
+from kgen.http import Failure
 
 _NAME = r"([a-z0-9][a-z0-9-]*)"
 _LINE = re.compile(rf"{_NAME}(?:==(\S+)| @ (\S+))(?: +; [^#]*?)?(?: +# via (.*))?")

@@ -72,13 +72,12 @@ def _download(paths: list[str]) -> dict[str, str]:
     from concurrent.futures import ThreadPoolExecutor
     from contextlib import ExitStack
 
-    from kgen.lock import Failure
-    from kgen.lock.http import Http, address
+    from kgen.http import Failure, Http, address
 
     base = (os.environ.get("KGEN_UPSTREAM_URL") or UPSTREAM_URL).rstrip("/")
 
     def fetch(path: str) -> str | None:
-        answer = http.request("GET", address(f"{base}/{path}", "KGEN_UPSTREAM_URL"))
+        answer = http.request("GET", address(f"{base}/{path}", "KGEN_UPSTREAM_URL"), {})
         if answer.status not in (200, 404):
             raise answer.failure()
         return decode(answer.body, path) if answer.status == 200 else None

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from kgen.lock import http
+from kgen import http
 from tests.support.package_index import PackageIndex
 from tests.support.registry import Registry
 

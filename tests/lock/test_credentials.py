@@ -7,10 +7,10 @@ import time
 from email.utils import formatdate
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
 import pytest
+from urllib3.util import parse_url
 
-from kgen.lock import http
+from kgen import http
 from kgen.lock.credentials import Login, login_for
 from kgen.lock.repository import locate, may_have_credentials
 from tests.support.registry import PASSWORD, USER, Registry, docker_config, encoded
@@ -74,7 +74,7 @@ def test_a_refusal_says_why_and_shows_no_secret(demo, private, helper, config, c
 def test_docker_hub_has_its_own_host_and_key(monkeypatch):
     monkeypatch.delenv("KGEN_DOCKER_HUB")
     docker_config(auths={"https://index.docker.io/v1/": {"auth": encoded()}})
-    assert locate("docker.io") == ("https://registry-1.docker.io", "docker.io")
+    assert locate("docker.io") == (parse_url("https://registry-1.docker.io"), "docker.io")
     assert locate("localhost.example.com")[0].scheme == "https"
     assert (login_for("docker.io"), login_for("ghcr.io")) == (Login(USER, PASSWORD), None)
 
@@ -109,7 +109,7 @@ def test_a_plain_http_token_service_on_another_host_gets_no_login(demo):
             demo.service(f"{front.host}/a:1")
             assert "is plain HTTP" in demo.lock(status=2).stderr
     assert [request.headers.get("authorization") for request in tokens.requests] == [None]
-    assert not may_have_credentials(httpx.URL("http://a.example"), httpx.URL("https://a.example"))
+    assert not may_have_credentials(parse_url("http://a.example"), parse_url("https://a.example"))
 
 
 @pytest.mark.parametrize("storage_asks", [False, True])

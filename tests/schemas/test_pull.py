@@ -91,7 +91,7 @@ def test_a_proxys_page_is_no_crd(project, upstream):
 
 
 def test_an_unreachable_host_names_the_other_sources(project, monkeypatch):
-    monkeypatch.setattr("kgen.lock.http.FIRST_PAUSE", 0)
+    monkeypatch.setattr("kgen.http.FIRST_PAUSE", 0)
     result = project.run("schemas", "pull")
     assert (result.exit_code, "--from" in result.stderr) == (2, True)
 
