@@ -9,7 +9,7 @@ from pathlib import Path
 from kgen.core import names
 from kgen.core.findings import KgenError
 from kgen.model.schema import FILE_NAME, schema_text
-from kgen.output.atomic import write_atomically
+from kgen.output.atomic import holds, write_atomically
 from kgen.source.files import display
 
 # By forge: the template, and where that forge looks for it.
@@ -42,7 +42,7 @@ def create(folder: Path, contents: dict[str, str]) -> dict[str, str]:
     for path, text in contents.items():
         if not os.path.lexists(folder / path):
             done[path] = "created"
-        elif (folder / path).read_bytes().replace(b"\r\n", b"\n") != text.encode():
+        elif not holds(folder / path, text):
             if path != _SCHEMA:
                 raise KgenError(f"{display(folder / path)} exists", "move it away, or choose another --name or folder")
             done[path] = "updated"

@@ -17,7 +17,7 @@ from kgen.source import limits
 from kgen.source.files import display
 
 if TYPE_CHECKING:
-    from kgen.engine.importing.inputs import Input
+    from kgen.engine.importing.importer import Input
     from kgen.engine.importing.run import Imported
 
 _NOUNS = {

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from kgen.core.findings import Invalid
+from kgen.source.files import read_text
+
 
 def write_atomically(path: Path, text: str) -> None:
     """A symlink at `path` is replaced, not followed."""
@@ -18,3 +21,11 @@ def write_atomically(path: Path, text: str) -> None:
         raise OSError(cause.errno, cause.strerror, str(path)) from cause
     finally:
         staged.unlink(missing_ok=True)
+
+
+def holds(path: Path, text: str) -> bool:
+    """Whether the file has this text already. Line ends do not count, as git may have changed them."""
+    try:
+        return read_text(path) == text.replace("\r\n", "\n")
+    except Invalid:
+        return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from kgen.source.manifests import MANIFEST_SUFFIXES, is_empty_list, manifest_fil
 from kgen.source.parser import Document
 
 STANDARD_INPUT = "-"
-STANDARD_INPUT_NAME = "<stdin>"
+_PIPE = "<stdin>"
 _KGEN_API = re.compile(r"""(^|\A\s*\{[^{]*?)["']?apiVersion["']?\s*:\s*["']?kgen/""", re.MULTILINE)
 _EXTENDS = re.compile(r"^extends:", re.MULTILINE)
 _KIND = re.compile(r"^kind:", re.MULTILINE)
@@ -62,7 +62,11 @@ def read_plain(targets: Targets, piped: bytes | None) -> Iterator[tuple[list[Obj
 
     `piped` is what standard input held.
     """
-    results = [] if piped is None else [_read_piped(piped)]
+    results = []
+    if piped is not None:
+        if not (result := read_piped(piped, _refuse_environment)):
+            raise KgenError("standard input holds no manifests", "check that the command before the pipe succeeds")
+        results.append(result)
     named = set(targets.named)
     built, plain, unlisted = sort_out([*targets.found, *([file] for file in targets.named)], read_bytes)
     for file in {os.path.realpath(file): file for file in plain}.values():
@@ -136,17 +140,24 @@ def _not_checked(file: Path) -> Problem:
     return note("input/not-an-object", Location(display(file)), message, help)
 
 
-def _read_piped(data: bytes) -> tuple[list[Object], list[Problem]]:
+def read_piped(data: bytes, refuse: Callable[[str], None]) -> tuple[list[Object], list[Problem]] | None:
+    """None for an empty pipe, which most often means that the command before it failed.
+
+    Where there are no objects, `refuse` gets the text, and may raise an error that says what it is instead.
+    """
     try:
-        content = decode(data, STANDARD_INPUT_NAME)
+        content = decode(data, _PIPE)
     except Invalid as invalid:
         return [], list(invalid.problems)
+    objects, problems = read_manifests(content, _PIPE)
+    if not objects:
+        refuse(content)
+    return (objects, problems) if objects or problems or is_empty_list(content) else None
+
+
+def _refuse_environment(content: str) -> None:
     if _is_environment_text(content):
         raise KgenError("standard input holds a kgen.yaml, whose paths are relative to its file", "name the file")
-    objects, problems = read_manifests(content, STANDARD_INPUT_NAME)
-    if not objects and not problems and not is_empty_list(content):
-        raise KgenError("standard input holds no manifests", "check that the command before the pipe succeeds")
-    return objects, problems
 
 
 def _is_other_yaml(problem: Problem) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from kgen.core.findings import KeyPath, Place
 from kgen.core.state import DesiredState
+from kgen.core.systems import parts
 from kgen.core.workloads import Pod
 from kgen.engine.render.images import Images
 
@@ -23,6 +24,8 @@ class Use(NamedTuple):
     image: str
     pod: Pod | None
     path: KeyPath  # in the pod, or else in kgen.yaml
+    needed: Collection[str] = ()  # without a pod, the architectures that it can land on
+    released: tuple[str, ...] = ()  # those that its system takes it to have
 
     @property
     def runs(self) -> bool:
@@ -53,5 +56,4 @@ def uses(state: DesiredState) -> Iterator[Use]:
     """The entries of `images`, then every image that something runs."""
     yield from (Use(image.ref, None, ("images", key, "ref")) for key, image in state.config.images.items())
     yield from (Use(image, pod, path) for pod in state.pods for image, path in pod.images())
-    if state.rendered and state.rendered.katib:
-        yield from (Use(image, None, path) for image, path in state.rendered.katib.images(state.objects))
+    yield from (use for module in parts("images") for use in module.uses(state))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,26 +52,13 @@ def build_rows(state: DesiredState, runner: str) -> Iterator[Json]:
 
 def statuses(state: DesiredState) -> list[Status]:
     known, found = state.derived(images), dict[object, Status]()
-    katib = list(_katib_images(state))
-    released = {image: built for image, _, built in katib}
-
-    def status(image: str) -> Status:
+    used = list(uses(state))
+    released = {use.image: use.released for use in used}
+    for image, pod, _, needed, _ in used:
         key, locked = known.key(image), known.lock and known.lock.image(image)
         name = key if key is not None else image.removesuffix(f"@{locked.digest}") if locked else image
-        declared = state.config.images[key].arch if key is not None else () if locked else released.get(image, ())
+        declared = state.config.images[key].arch if key is not None else () if locked else released[image]
         fresh = Status(name, set(), declared, locked.architectures if locked else None)
-        return found.setdefault(key or references.maybe(name) or name, fresh)
-
-    for use in uses(state):
-        status(use.image).needed.update(destinations(use.pod, state).architectures if use.pod else ())
-    for image, needed, _ in katib:
-        status(image).needed.update(needed)
+        status = found.setdefault(key or references.maybe(name) or name, fresh)
+        status.needed.update(destinations(pod, state).architectures if pod else needed)
     return list(found.values())
-
-
-def _katib_images(state: DesiredState) -> Iterator[tuple[str, Sequence[str], tuple[str, ...]]]:
-    """Each with the architectures that it needs, and those that Katib's rules take it to have."""
-    if state.rendered and state.rendered.katib:
-        from kgen.systems.katib.rules.images import built_for, needs
-
-        yield from ((image, needed, built_for(image, state) or ()) for image, needed in needs(state))

@@ -1,17 +1,19 @@
-"""`kgen explain PATH`: what a key of kgen.yaml means, and which line caused a rendered field or a Knative flag."""
+"""`kgen explain PATH`: what a key of kgen.yaml means, and which line caused a rendered field or a system's setting."""
 
 from __future__ import annotations
 
 from kgen.build import Build
+from kgen.core.systems import parts
 from kgen.credentials.masking import masks_for, with_masks
 from kgen.engine.explain.answer import Answer
 from kgen.engine.explain.keys import explain_key
-from kgen.engine.explain.rendered import explain_field, explain_flag, explain_line
+from kgen.engine.explain.rendered import explain_field, explain_line
 
 
 def trace(topic: str, build: Build | None) -> Answer | None:
     """None when the topic is none of these here. With no environment, a key still has its meaning."""
-    found = build and (explain_flag(topic, build) or explain_line(topic, build) or explain_field(topic, build))
+    ways = [*(module.explain for module in parts("explain")), explain_line, explain_field]
+    found = build and next(filter(None, (explain(topic, build) for explain in ways)), None)
     answer = found or explain_key(topic, build.source if build else None)
     if not answer or not build or not build.source:
         return answer

@@ -9,29 +9,15 @@ from kgen.core import names
 from kgen.core.findings import At, Location, Problem, error, locate, note, warning
 from kgen.core.objects import Identity, Json, Object, entries, mapping, sequence, text
 from kgen.core.words import counted, listing
+from kgen.engine.importing.importer import importers
 from kgen.engine.importing.patches import same
-from kgen.systems.gitops.marks import FLUX_APPLY, SYNC_OPTIONS, without_marks
-from kgen.systems.knative.importing import has_only_flags, holds_flags
 
 _SERVER_METADATA = frozenset(
     {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
     | {"deletionTimestamp", "deletionGracePeriodSeconds"}
 )
-_CONTROLLERS_FINALIZERS = ("kueue.x-k8s.io/", "kubernetes.io/", "inferenceservice.", "inferencegraph.", "trainedmodel.")
 # Labels and annotations that are put on a stored object, by the start of their keys.
-_CONTROLLERS_MARKS = (
-    "argocd.argoproj.io/tracking-id",
-    "argocd.argoproj.io/instance",
-    "kustomize.toolkit.fluxcd.io/name",
-    "helm.toolkit.fluxcd.io/name",
-    "meta.helm.sh/",
-    "deployment.kubernetes.io/revision",
-    "kubernetes.io/metadata.name",
-    "internal.serving.kserve.io/",
-    "pv.kubernetes.io/",
-)
-# In these a null is an absent field. In others it may mean something: to a ConfigMap it is empty text.
-_GROUPS_WITHOUT_NULLS = ("kueue.x-k8s.io", "serving.kserve.io")
+_MARKS = ("meta.helm.sh/", "deployment.kubernetes.io/revision", "kubernetes.io/metadata.name", "pv.kubernetes.io/")
 
 
 def select(objects: Iterable[Object], problems: list[Problem]) -> list[Object]:
@@ -81,7 +67,8 @@ def where(obj: Object, *path: str | int) -> Location:
 def cleaned(obj: Object) -> Object:
     """A copy that still finds its fields in the input."""
     body = {key: value for key, value in obj.body.items() if key != "status" and value is not None}
-    if obj.group in _GROUPS_WITHOUT_NULLS or (obj.group, obj.kind) == ("", "Namespace"):
+    # Elsewhere a null may mean something: to a ConfigMap it is empty text.
+    if any(obj.group in each.kinds for each in importers()) or (obj.group, obj.kind) == ("", "Namespace"):
         body = _without_nulls(body)
     kept = {key: value for key, value in mapping(body, "metadata").items() if key not in _SERVER_METADATA}
     metadata = body["metadata"] = _without_nulls(kept)
@@ -90,14 +77,13 @@ def cleaned(obj: Object) -> Object:
     mapping(metadata, "annotations").pop(names.LAST_APPLIED, None)
     for label in (names.MANAGED_BY_LABEL, names.ENVIRONMENT_LABEL):
         mapping(metadata, "labels").pop(label, None)
-    if mapping(metadata, "annotations"):
-        metadata["annotations"] = without_marks(Object(body, {}), _is_kgens_shared(obj))
+    copy = Object(body, obj.origins, source=obj.source)
+    for importer in importers():
+        importer.clean(copy, obj)
     for key in ("labels", "annotations", "finalizers", "namespace"):
         if metadata.get(key) in ({}, [], ""):
             del metadata[key]
-    if (obj.kind, body.get("spec")) == ("ResourceFlavor", {}):
-        del body["spec"]
-    return Object(body, obj.origins, source=obj.source, shared=_is_kgens_shared(obj))
+    return copy
 
 
 def _without_nulls(value: Any) -> Any:
@@ -105,16 +91,6 @@ def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
-
-
-def _is_kgens_shared(obj: Object) -> bool:
-    """Whether this is the partial config-features, or KnativeServing, that kgen renders."""
-    marks = mapping(obj.body, "metadata", "annotations")
-    if not holds_flags(obj) or not marks or without_marks(obj, True):
-        return False
-    metadata = {key: value for key, value in obj.body["metadata"].items() if key != "annotations"}
-    is_marked = FLUX_APPLY in marks or SYNC_OPTIONS in marks
-    return is_marked and has_only_flags(Object(obj.body | {"metadata": metadata}, {}))
 
 
 def _is_stored(obj: Object) -> bool:
@@ -139,10 +115,11 @@ def _choose(chosen: dict[Identity, Object], obj: Object, problems: list[Problem]
 def _remove_controllers_marks(body: Json, metadata: Json) -> None:
     metadata.pop("ownerReferences", None)
     metadata.pop("generateName", None)
-    own = [name for name in sequence(metadata, "finalizers") if not str(name).startswith(_CONTROLLERS_FINALIZERS)]
-    metadata["finalizers"] = own
+    finalizers = sum((each.finalizers for each in importers()), ("kubernetes.io/",))
+    metadata["finalizers"] = [name for name in sequence(metadata, "finalizers") if not str(name).startswith(finalizers)]
+    theirs = sum((each.marks for each in importers()), _MARKS)
     for marks in (mapping(metadata, "labels"), mapping(metadata, "annotations")):
-        for key in [key for key in marks if key.startswith(_CONTROLLERS_MARKS)]:
+        for key in [key for key in marks if key.startswith(theirs)]:
             del marks[key]
     if body["kind"] == "Namespace" and body.get("spec") in ({}, {"finalizers": ["kubernetes"]}):
         del body["spec"]

@@ -15,9 +15,9 @@ from kgen.credentials.text import Span
 from kgen.credentials.values import Held, held_in
 from kgen.engine.importing.cleaning import where
 from kgen.engine.importing.draft import Draft, free_key
+from kgen.engine.importing.importer import importers
 
 _Keys = dict[tuple[str, str], dict[tuple[str, str], str]]  # by Secret, then by a variable's name and value
-_READ_BY_KSERVE = "STORAGE_URI"  # its controller takes this variable's value from the object
 
 
 def leave_out_of_objects(objects: list[Object], problems: list[Problem]) -> None:
@@ -29,10 +29,11 @@ def leave_out_of_objects(objects: list[Object], problems: list[Problem]) -> None
 
 def _leave_out(obj: Object, found: list[Held], secret: _Secret) -> None:
     obj.body = json.loads(json.dumps(obj.body))  # it shares its parts with the input, and aliases with one another
+    literal = sum((each.literal_variables for each in importers()), ("",))
     for held in found:
         holder, key = dig(obj.body, *held.path[:-1]), held.path[-1]
         is_variable = held.path[-3::2] == ("env", "value") and _is_container(held.path[:-3])
-        if is_variable and text(holder, "name") not in ("", _READ_BY_KSERVE) and "$(" not in held.text:
+        if is_variable and text(holder, "name") not in literal and "$(" not in held.text:
             del holder["value"]
             holder |= secret.variable(holder["name"], held.text, held.path, f"the value of {holder['name']}")
         elif held.path[-2:-1] in (("args",), ("command",)) and _is_container(held.path[:-2]):
@@ -43,9 +44,9 @@ def _leave_out(obj: Object, found: list[Held], secret: _Secret) -> None:
         _put_first(obj, (*container, "env"), secret.name)
 
 
-def leave_out_of_pipelines(draft: Draft) -> None:
+def leave_out_of_scripts(draft: Draft) -> None:
     """Out of the values that scripts gave the draft, and out of the scripts' copies."""
-    for held in held_in({"pipelines": draft.data.get("pipelines")}):
+    for held in held_in({key: draft.data[key] for key in draft.scripted}):
         dig(draft.data, *held.path[:-1])[held.path[-1]] = _with_gaps(held)
     for path, content in draft.files.items():
         for held in (each for each in held_in([content]) if each.spans):
@@ -64,7 +65,9 @@ def _left_out(at: At, message: str, help: str) -> Problem:
 
 def _is_container(path: KeyPath) -> bool:
     """One of Kubernetes', which takes valueFrom and expands $(NAME)."""
-    return path[-2:-1] in (("containers",), ("initContainers",)) or path[-2:] == ("predictor", "model")
+    return path[-2:-1] in (("containers",), ("initContainers",)) or any(
+        path[-len(end) :] == end for each in importers() for end in each.containers
+    )
 
 
 class _Secret:

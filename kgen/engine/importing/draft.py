@@ -4,22 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, Problem
-from kgen.core.objects import Json, Object, compact, dig, mapping
+from kgen.core.objects import Identity, Json, Object, compact, dig, mapping
 from kgen.core.quantity import Quantity
+
+if TYPE_CHECKING:
+    from kgen.engine.importing.nodes import Nodes
 
 
 class Draft:
     """An entry may leave out anything, or hold what the model refuses: settling moves both into its patch."""
 
-    def __init__(self, objects: list[Object], problems: list[Problem]) -> None:
+    def __init__(self, objects: list[Object], problems: list[Problem], folder: Path, nodes: Nodes) -> None:
         self.objects = objects  # what must be rendered
         self.problems = problems
+        self.folder = folder  # of the environment
+        self.nodes = nodes
         self.data: Json = {"apiVersion": "kgen/v1", "cluster": {}}
         self.claims: dict[KeyPath, Object] = {}  # an entry's path, to the object that it must give
+        self.given: set[Identity] = set()  # objects that a section under `cluster` gives
+        self.scripted: list[str] = []  # sections that come from other input than objects
         self.files: dict[str, str] = {}  # further files, by their paths beside kgen.yaml
         self._by_kind: dict[tuple[str, str], list[Object]] = {}
         for obj in objects:

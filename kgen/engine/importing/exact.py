@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from kgen.core import names
-from kgen.core.findings import KeyPath
+from kgen.core.findings import At, KeyPath
 from kgen.core.objects import Json, Object, dig, mapping
 from kgen.engine.importing.draft import Draft, free_key
 from kgen.engine.importing.patches import derive
-from kgen.engine.render.context import Context
+from kgen.engine.render.context import Context, Stage
+from kgen.engine.render.environment import render_stages
 from kgen.engine.render.included import render_namespaces
 from kgen.model.validate import validate
 from kgen.output.emit import emit
@@ -18,9 +19,6 @@ from kgen.source.layers import Source
 from kgen.source.overlay import lay
 from kgen.source.parser import parse
 from kgen.source.scalars import keep_text
-from kgen.systems.knative.importing import holds_flags
-from kgen.systems.kserve.render.services import render_services
-from kgen.systems.kueue import render as kueue
 
 _FULL = 2**20  # characters in a file of manifests
 
@@ -28,18 +26,25 @@ _FULL = 2**20  # characters in a file of manifests
 class _Unsaved(Source):
     """A draft, read back as kgen.yaml would be."""
 
-    def __init__(self, data: Json) -> None:
+    def __init__(self, draft: Draft) -> None:
+        self.files = draft.files
         self.environment = Environment("draft", Path("kgen.yaml"))
         self.work_tree, self.layers, self.problems = None, [], []
-        [document], _ = parse(emit([data]), "kgen.yaml", keep_text)
+        [document], _ = parse(emit([draft.data]), "kgen.yaml", keep_text)
         self.data = lay([document.data])
+
+    def resolve(self, relative: str, at: KeyPath) -> Path:
+        return Path(relative)
+
+    def read(self, path: Path, at: At) -> str:
+        return self.files[path.as_posix()]
 
 
 def make_exact(draft: Draft) -> list[Object]:
     """Give each entry its patch. Return the objects that no entry gives, which are now under `manifests`."""
     rendered = _render(draft)
     claims = dict(draft.claims)
-    given = set()
+    given = set(draft.given)
     for obj in rendered:
         path = obj.origins[()]
         if wanted := claims.pop(path, None):
@@ -48,9 +53,6 @@ def make_exact(draft: Draft) -> list[Object]:
             given.add(wanted.identity)
         else:
             given.add(obj.identity)
-    own_flags = mapping(draft.data, "cluster", "knative").get("install") != "external"
-    if own_flags and (holder := next(filter(holds_flags, draft.objects), None)):
-        given.add(holder.identity)
     carried = [obj for obj in draft.objects if obj.identity not in given]
     _carry(draft, carried)
     _shorten(draft.data)
@@ -59,13 +61,13 @@ def make_exact(draft: Draft) -> list[Object]:
 
 def _render(draft: Draft) -> list[Object]:
     """What the model refuses is taken out of the draft, which leaves it to the patch."""
-    source = _Unsaved(draft.data)
+    source = _Unsaved(draft)
     config, _, refused = validate(source.data)
     for path in sorted(refused, key=len, reverse=True):
         _remove(draft.data, source.data, path)
     ctx = Context(source, config)
-    for render in (render_namespaces, kueue.render, render_services):
-        render(ctx)
+    render_namespaces(ctx)
+    render_stages(ctx, Stage.QUEUES, Stage.SERVICES)
     return [obj for obj in ctx.objects if not obj.external]
 
 

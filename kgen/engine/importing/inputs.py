@@ -1,61 +1,39 @@
-"""Files, folders and standard input, as objects and scripts."""
+"""Files, folders and standard input, as input."""
 
 from __future__ import annotations
 
 import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from kgen.core.findings import Invalid, KgenError, Location, Problem, error, note, warning
-from kgen.core.objects import Json, Object, text
+from kgen.core.findings import KgenError, Location, Problem, error, note, warning
+from kgen.core.objects import Object, text
+from kgen.engine.importing.importer import Input, importers
 from kgen.output import index
-from kgen.output.emit import emit
 from kgen.source import files
 from kgen.source.kustomize.build import build
 from kgen.source.kustomize.folders import sort_out
 from kgen.source.kustomize.inputs import Kustomization
-from kgen.source.manifests import KUSTOMIZATIONS, MANIFEST_SUFFIXES, is_empty_list, read_manifests
+from kgen.source.manifests import KUSTOMIZATIONS, MANIFEST_SUFFIXES
 from kgen.source.targets import (
     CHART,
     STANDARD_INPUT,
-    STANDARD_INPUT_NAME,
     files_below,
     note_unlisted,
     read_file,
     read_found,
+    read_piped,
 )
-from kgen.systems.kueue.render import configuration
 
-_KALE_IMPORT = re.compile(r"\b(?:from|import)[ \t]+kale\b")
 _HOOK = "helm.sh/hook"
-
-
-class Input:
-    """What there is to import."""
-
-    def __init__(self) -> None:
-        self.objects: list[Object] = []
-        self.scripts: list[Path] = []
-        self.files: set[Path] = set()  # real paths of all that was read
-        self.problems: list[Problem] = []
-        self.context: str | None = None  # of the live cluster
-        self.default_mode: str | None = None  # KServe's, where the live cluster tells
-        self.unread: list[str] = []  # what the account may not read there, and what follows from that
-        self.kueue_configuration = ""  # the text of the installed one
-        self.nodes: list[Json] = []
-
-    def add(self, objects: list[Object], problems: list[Problem]) -> None:
-        for obj in objects:
-            if obj.group == configuration.GROUP:
-                self.kueue_configuration = emit([obj.body])
-            elif (hook := text(obj.body, "metadata", "annotations", _HOOK)) not in ("", "crd-install"):
-                self.problems.append(_hook_left_out(obj, hook))
-            else:
-                self.objects.append(obj)
-        self.problems += problems
+_EMPTY_PIPE = error(
+    "import/nothing-found",
+    Location(""),
+    "there is nothing to import on standard input",
+    "check the command before the pipe",
+)
 
 
 def read_paths(paths: Sequence[str], output: Path, standard_input: bytes = b"") -> Input:
@@ -66,71 +44,64 @@ def read_paths(paths: Sequence[str], output: Path, standard_input: bytes = b"") 
         if path == STANDARD_INPUT:
             groups[path] = []
         elif os.path.isdir(path):
-            groups[path] = list(_files_in(Path(path), output))
+            groups[path] = list(_files_in(found, Path(path), output))
         elif not os.path.exists(path):
-            raise KgenError(f"there is no file or folder {path}", "name manifests, folders or Kale scripts, or -")
-        elif Path(path).suffix.lower() == ".ipynb":
-            help = "move its cells into @step functions of a script for Kale's SDK, and import that"
-            raise KgenError(f"{path} is a notebook, and import reads only scripts", help)
+            raise KgenError(f"there is no file or folder {path}", f"{what_to_name()}; - is standard input")
         else:
             groups[path] = [Path(path)]
             named.add(Path(path))
-    manifests = ([file for file in group if not _is_script(file)] for group in groups.values())
+    manifests = ([file for file in group if file.suffix.lower() not in found.readers] for group in groups.values())
     kustomizations, plain, unlisted = sort_out(manifests, files.read_bytes)
     found.problems += [note_unlisted(file, others, "imported") for file, others in unlisted.items()]
     built, wanted = {each.folder: each for each in kustomizations}, set(plain)
     for path, group in groups.items():  # in order, since the later of two versions of an object counts
         if path == STANDARD_INPUT:
-            _read_piped(found, standard_input)
+            _add(found, *(read_piped(standard_input, found.refuse_piped) or ([], [_EMPTY_PIPE])))
         for file in group:
-            if file in wanted or _is_script(file):
+            if file in wanted or file.suffix.lower() in found.readers:
                 _read_file(found, file, named=file in named)
             elif file.name in KUSTOMIZATIONS and (kustomization := built.pop(file.parent.resolve(), None)):
                 found.files.update(kustomization.files)
-                found.add(*(([], [_not_built(kustomization)]) if kustomization.obstacles else build(kustomization)))
+                _add(found, *(([], [_not_built(kustomization)]) if kustomization.obstacles else build(kustomization)))
     return found
 
 
-def _read_piped(found: Input, data: bytes) -> None:
-    """An empty pipe most often means that the command before it failed."""
-    try:
-        content = files.decode(data, STANDARD_INPUT_NAME)
-    except Invalid as invalid:
-        found.problems += invalid.problems
-        return
-    objects, problems = read_manifests(content, STANDARD_INPUT_NAME)
-    if not objects and _is_kale_script(content):
-        raise KgenError("standard input holds a Kale script, and steps refer to their file", "name the file")
-    if not objects and not problems and not is_empty_list(content):
-        message, help = "there is nothing to import on standard input", "check the command before the pipe"
-        problems = [error("import/nothing-found", Location(""), message, help)]
-    found.add(objects, problems)
+def what_to_name() -> str:
+    return ", or ".join(["name Kubernetes manifests", *(each.own_input for each in importers() if each.own_input)])
 
 
-def _files_in(folder: Path, output: Path) -> Iterator[Path]:
+def _add(found: Input, objects: list[Object], problems: list[Problem]) -> None:
+    for obj in (obj for obj in objects if not any(each.takes(obj) for each in found.importers)):
+        if (hook := text(obj.body, "metadata", "annotations", _HOOK)) not in ("", "crd-install"):
+            found.problems.append(_hook_left_out(obj, hook))
+        else:
+            found.objects.append(obj)
+    found.problems += problems
+
+
+def _files_in(found: Input, folder: Path, output: Path) -> Iterator[Path]:
     real, written = folder.resolve(), output.resolve()
     own = written / "rendered" if written == real else written
     is_rendered = cache(lambda parent: (parent / index.NAME).is_file())
-    for file in files_below(folder, (*MANIFEST_SUFFIXES, ".py")):
+    for file in files_below(folder, (*MANIFEST_SUFFIXES, *found.readers)):
         between = file.parents[: len(file.parts) - len(folder.parts) - 1]
         if Path(os.path.realpath(file)).is_relative_to(own) and not real.is_relative_to(own):
             continue
         # Of kgen's own output, only cluster/ holds what is synced.
         if any(is_rendered(each.parent) and each.name != "cluster" for each in between):
             continue
-        if _is_script(file) and (any(each.name == "site-packages" for each in between) or not _has_pipeline(file)):
-            continue
-        yield file
+        if not (reader := found.readers.get(file.suffix.lower())) or reader.wants(file, folder):
+            yield file
 
 
 def _read_file(found: Input, file: Path, *, named: bool) -> None:
     if (real := Path(os.path.realpath(file))) in found.files:
         return
     found.files.add(real)
-    if _is_script(file):
-        found.scripts.append(file)
+    if reader := found.readers.get(file.suffix.lower()):
+        reader.read_file(file)
     else:
-        found.add(*(read_file(file) if named else read_found(file) or ([], [_left_out(file)])))
+        _add(found, *(read_file(file) if named else read_found(file) or ([], [_left_out(file)])))
 
 
 def _left_out(file: Path) -> Problem:
@@ -141,22 +112,6 @@ def _left_out(file: Path) -> Problem:
         return warning("import/chart-not-rendered", Location(name), message, help)
     message = f"{name} has no Kubernetes objects, and was left out"
     return note("import/file-left-out", Location(name), message, "nothing, if that is so")
-
-
-def _is_script(file: Path) -> bool:
-    return file.suffix.lower() == ".py"
-
-
-def _has_pipeline(file: Path) -> bool:
-    """The words are ASCII, so they are found whatever the encoding: UTF-16 only puts NULs between their letters."""
-    try:
-        return _is_kale_script(files.read_bytes(file).replace(b"\0", b"").decode("ascii", "ignore"))
-    except Invalid:
-        return True  # it is reported when it is read as a script
-
-
-def _is_kale_script(content: str) -> bool:
-    return "pipeline" in content and bool(_KALE_IMPORT.search(content))
 
 
 def _not_built(kustomization: Kustomization) -> Problem:

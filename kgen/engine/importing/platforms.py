@@ -1,4 +1,4 @@
-"""Flavors, and the selectors and tolerations that recur, as platforms."""
+"""Nodes, and the selectors and tolerations that recur, as platforms."""
 
 from __future__ import annotations
 
@@ -9,45 +9,22 @@ from itertools import takewhile
 from typing import Any, get_args
 
 from kgen.core import names
-from kgen.core.objects import Json, Object, compact, entries, mapping, sequence, text
+from kgen.core.objects import Json, compact, sequence, text
 from kgen.engine.importing.draft import Draft, free_key, texts
 from kgen.engine.importing.nodes import Nodes
-from kgen.engine.importing.spellings import KUEUE
 from kgen.model.taints import Effect
 from kgen.model.types import Arch
 
 
-def draft_flavors(draft: Draft, nodes: Nodes) -> None:
-    """A Topology is written with the first flavor that names it."""
-    topologies = {obj.name: obj for obj in draft.of_kind(KUEUE, "Topology")}
-    for obj in draft.of_kind(KUEUE, "ResourceFlavor"):
-        spec = mapping(obj.body, "spec")
-        taints = [taint for toleration in sequence(spec, "tolerations") if (taint := taint_for(toleration))]
-        fields = _platform(texts(spec, "nodeLabels"), taints, nodes)
-        if name := text(spec, "topologyName"):
-            fields["topology"] = _topology(draft, obj, name, topologies.pop(name, None))
-        annotations = texts(obj.body, "metadata", "annotations")
-        draft.add("platforms", obj, fields | {"flavor": True, "annotations": annotations})
-
-
-def draft_other_nodes(draft: Draft, nodes: Nodes) -> None:
+def draft_other_nodes(draft: Draft) -> None:
     """A pod with no platform is checked against them all, so once there are some, every node needs one."""
     platforms = draft.section("platforms")
     known = [_selector(platform) for platform in platforms.values() if "external" not in platform]
-    for label, pool in nodes.beyond(known) if known else ():
-        platforms[free_key(_name_for(label, []) if label else "other", platforms)] = _platform(label, [], pool)
+    for label, pool in draft.nodes.beyond(known) if known else ():
+        platforms[free_key(_name_for(label, []) if label else "other", platforms)] = platform_of(label, [], pool)
 
 
-def _topology(draft: Draft, flavor: Object, name: str, topology: Object | None) -> Json:
-    levels = [text(level, "nodeLabel") for _, level in entries(topology and topology.body, "spec", "levels")]
-    if topology is None or not levels or not all(map(names.is_label_key, levels)):
-        return {"name": name}
-    draft.claims["platforms", flavor.name, "topology"] = topology
-    marks = {key: texts(topology.body, "metadata", key) for key in ("labels", "annotations")}
-    return compact({"name": name if name != flavor.name else None, "levels": levels} | marks)
-
-
-def _platform(selector: dict[str, str], taints: list[str], nodes: Nodes) -> Json:
+def platform_of(selector: dict[str, str], taints: list[str], nodes: Nodes) -> Json:
     """Where there are nodes with the labels, their taints are the true ones."""
     labels = dict(selector)
     arch = labels.pop(names.ARCH_LABEL) if labels.get(names.ARCH_LABEL) in get_args(Arch) else None
@@ -76,8 +53,8 @@ def _selector(platform: Json) -> dict[str, str]:
 class Placer:
     """Gives components a platform, where it renders no selector or toleration that they lack."""
 
-    def __init__(self, draft: Draft, components: Sequence[Json], nodes: Nodes) -> None:
-        self.platforms = draft.section("platforms")
+    def __init__(self, draft: Draft, components: Sequence[Json]) -> None:
+        self.platforms, nodes = draft.section("platforms"), draft.nodes
         self._by_label: dict[tuple[str, str] | None, list[str]] = {}  # each platform, under one of its labels
         self._selectors: set[frozenset[tuple[str, str]]] = set()
         for key, platform in self.platforms.items():
@@ -87,7 +64,7 @@ class Placer:
             is_new = frozenset(selector.items()) not in self._selectors and not self._choose(selector, taints)
             if is_new and (selector or taints) and (uses > 1 or (selector and nodes.facts(selector))):
                 key = free_key(_name_for(selector, taints), self.platforms)
-                self.platforms[key] = _platform(selector, taints, nodes if selector else Nodes([]))
+                self.platforms[key] = platform_of(selector, taints, nodes if selector else Nodes([]))
                 self._index(key, self.platforms[key])
 
     def place(self, component: Json) -> Json:

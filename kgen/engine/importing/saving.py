@@ -8,10 +8,10 @@ from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from kgen.core.findings import Invalid, KgenError
+from kgen.core.findings import KgenError
 from kgen.model.schema import FILE_NAME
-from kgen.output.atomic import write_atomically
-from kgen.source.files import display, read_text, work_tree
+from kgen.output.atomic import holds, write_atomically
+from kgen.source.files import display, work_tree
 
 
 def schema_file(folder: Path) -> Path:
@@ -24,7 +24,7 @@ def schema_file(folder: Path) -> Path:
 
 def save(contents: Mapping[Path, str], *, force: bool, inputs: Collection[Path]) -> list[Path]:
     """Each file is written whole, in the order given, and undone if a later one fails. Return those that changed."""
-    changed = {path: text for path, text in contents.items() if not _holds(path, text)}
+    changed = {path: text for path, text in contents.items() if not holds(path, text)}
     for path in filter(os.path.lexists, changed):
         if Path(os.path.realpath(path)) in inputs:
             raise KgenError(f"{display(path)} is part of the input, and would be overwritten", "choose another -o")
@@ -43,14 +43,6 @@ def save(contents: Mapping[Path, str], *, force: bool, inputs: Collection[Path])
         message = f"cannot write {display(path)}: {cause.strerror or cause}"
         raise KgenError(message, "nothing was changed; free some space or check the permissions") from cause
     return list(changed)
-
-
-def _holds(path: Path, text: str) -> bool:
-    """Line ends do not count, as git may have changed them."""
-    try:
-        return read_text(path) == text.replace("\r\n", "\n")
-    except Invalid:
-        return False
 
 
 def _make_folders(path: Path, undo: ExitStack) -> None:

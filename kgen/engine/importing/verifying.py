@@ -7,18 +7,18 @@ from itertools import islice
 
 from kgen.core.findings import KeyPath, Problem, dotted, error
 from kgen.core.objects import Object, dig
-from kgen.core.waves import sets_flags
 from kgen.engine.importing.cleaning import cleaned, where
+from kgen.engine.importing.draft import Draft
 from kgen.engine.importing.patches import differences
 
 _SHOWN = 5
 _HELP = "correct the entry or its patch by hand, or list the object under `manifests`"
 
 
-def compare(wanted: Sequence[Object], rendered: Sequence[Object]) -> Iterator[Problem]:
-    """kgen's marks may be new, and so may Knative's flags and the objects of pipelines."""
+def compare(draft: Draft, rendered: Sequence[Object]) -> Iterator[Problem]:
+    """kgen's marks may be new, and so may what a section under `cluster` or a script gives."""
     found = {obj.identity: obj for obj in rendered}
-    for obj in wanted:
+    for obj in draft.objects:
         if (result := found.pop(obj.identity, None)) is None:
             yield error("import/not-exact", where(obj), f"{obj.identity} is not rendered", _HELP)
             continue
@@ -29,7 +29,7 @@ def compare(wanted: Sequence[Object], rendered: Sequence[Object]) -> Iterator[Pr
             message = f"{dotted(path)} of {obj.identity} is {before} in the input, and is rendered as {after}"
             yield error("import/not-exact", where(obj, *path), message, _HELP)
     for obj in found.values():
-        if not obj.shared and not sets_flags(obj.identity) and obj.origins[()][:1] != ("pipelines",):
+        if obj.source or obj.origins[()][0] not in ("cluster", *draft.scripted):
             yield error("import/not-exact", obj.at(), f"{obj.identity} is rendered, and is not in the input", _HELP)
 
 

@@ -10,7 +10,7 @@ from kgen.engine.render.context import Context
 from kgen.engine.render.placement import size
 from kgen.model.workload import Volume, Workload
 
-# KServe's own runtimes give /dev/shm's volume this name, so the two merge.
+# Serving runtimes give /dev/shm's volume this name, so the two merge.
 _SHARED_MEMORY = "devshm"
 
 

@@ -2,41 +2,38 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 from kgen import lockfile
-from kgen.core.findings import Invalid, error, note
+from kgen.core.findings import Invalid, dotted, error, note
 from kgen.core.objects import Identity, Object
 from kgen.core.state import DesiredState
-from kgen.core.systems import systems
-from kgen.engine.render.context import Context
+from kgen.core.systems import parts, systems
+from kgen.engine.render.context import Context, Stage
 from kgen.engine.render.included import include_manifests, render_namespaces
 from kgen.model.config import Config
 from kgen.source.layers import Source
-from kgen.systems.gitops import render as gitops
-from kgen.systems.knative.render.features import render_features
-from kgen.systems.kserve.render.services import render_services
-from kgen.systems.kubernetes.render import render_scheduler
-from kgen.systems.kueue import render as kueue
 
 
 def render_environment(source: Source, config: Config, *, locked: bool = True) -> Context:
     ctx = _with_lock(source, config) if locked else Context(source, config)
     _note_later_versions(ctx)
     render_namespaces(ctx)
-    kueue.render(ctx)
-    render_scheduler(ctx)
-    render_services(ctx)
+    render_stages(ctx, Stage.QUEUES, Stage.SERVICES)
     include_manifests(ctx)
-    _render_katib(ctx)
+    render_stages(ctx, Stage.JOBS)
     ctx.images.pin_all(ctx.objects)
     ctx.pods = DesiredState(ctx.objects, config).pods
-    if config.pipelines:
-        from kgen.systems.kfp import render as pipelines
-
-        pipelines.render(ctx)
-    render_features(ctx)
+    render_stages(ctx, Stage.PIPELINES, Stage.SETTINGS)
     _refuse_duplicates(ctx)
-    gitops.render(ctx)
+    render_stages(ctx, Stage.SYNC)
     return ctx
+
+
+def render_stages(ctx: Context, *stages: Stage) -> None:
+    for stage, module in product(stages, parts("render")):
+        if stage in module.STAGES:
+            module.STAGES[stage](ctx)
 
 
 def _with_lock(source: Source, config: Config) -> Context:
@@ -46,17 +43,6 @@ def _with_lock(source: Source, config: Config) -> Context:
         ctx = Context(source, config)
         ctx.problems += invalid.problems
         return ctx
-
-
-def _render_katib(ctx: Context) -> None:
-    if ctx.config.experiments:
-        from kgen.systems.katib.render.experiments import render_experiments
-
-        render_experiments(ctx)
-    if ctx.config.cluster.katib.config or ctx.config.cluster.katib.images:
-        from kgen.systems.katib.render.configuration import render_configuration
-
-        render_configuration(ctx)
 
 
 def _note_later_versions(ctx: Context) -> None:
@@ -74,7 +60,9 @@ def _refuse_duplicates(ctx: Context) -> None:
     for obj in sorted(ctx.objects, key=lambda obj: obj.external):
         first = seen.setdefault(obj.identity, obj)
         if first is not obj and not obj.external:
-            help = "set cluster.knative.install: job, or external" if obj.shared else "rename or remove one of them"
+            help = "rename or remove one of them"
+            if obj.shared:
+                help = f"set {dotted(obj.at().path)}.install: job, or external"
             message, other = f"{obj.identity} is rendered twice", ("it also comes from the entry", first.at())
             ctx.problems.append(error("input/duplicate-object", obj.at(), message, help, other))
     ctx.objects = list(seen.values())

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgen.core import references
-from kgen.core.objects import Json, Object, entries, mapping, text
+from kgen.core.objects import Json, Object, entries, text
 from kgen.core.systems import kind_of
 from kgen.model.config import Config
 from kgen.model.images import ImageBuild
 from kgen.source.layers import Source
-from kgen.systems.kserve.pods.components import COMPONENTS, IMPLEMENTATIONS, is_service
 
 if TYPE_CHECKING:
     from kgen.lockfile.entries import Lock
@@ -42,12 +41,15 @@ class Images:
         locked = self.config.pin.images and self.lock and "@" not in written and self.lock.image(written)
         return f"{written}@{locked.digest}" if locked and locked.digest else written
 
+    def pin(self, containers: Iterable[Json]) -> None:
+        for container in containers:
+            if image := text(container, "image"):
+                container["image"] = self.pinned(image)
+
     def pin_all(self, objects: list[Object]) -> None:
-        """Pin what patches and manifests brought. A runtime's image is left: KServe rewrites its tag."""
+        """Pin what patches and manifests brought."""
         if self.config.pin.images:
-            for container in (each for obj in objects for each in _containers(obj)):
-                if image := text(container, "image"):
-                    container["image"] = self.pinned(image)
+            self.pin(containers_in([obj.body for obj in objects if kind_of(obj.group, obj.kind).workloads]))
 
 
 def build_paths(source: Source, key: str, build: ImageBuild) -> tuple[Path, Path]:
@@ -57,16 +59,6 @@ def build_paths(source: Source, key: str, build: ImageBuild) -> tuple[Path, Path
     return context, source.resolve(
         build.dockerfile, (*at, "dockerfile")
     ) if build.dockerfile else context / "Dockerfile"
-
-
-def _containers(obj: Object) -> Iterator[Json]:
-    specs: list[Any] = []
-    if is_service(obj):
-        specs = [mapping(obj.body, "spec", component) for component in COMPONENTS]
-        yield from (mapping(spec, key) for spec in specs for key in IMPLEMENTATIONS)
-    elif kind_of(obj.group, obj.kind).workloads:
-        specs = [obj.body]
-    yield from containers_in(specs)
 
 
 def containers_in(value: Any) -> Iterator[Json]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from io import StringIO
 from typing import NamedTuple
 
+from kgen.core.findings import Invalid, KeyPath, error
 from kgen.core.objects import Json, Object, sequence, text
 from kgen.source.manifests import read_manifests
 
@@ -17,6 +18,24 @@ class Format(NamedTuple):
     group: str
     kind: str
     key: str  # in the ConfigMap
+    title: str
+    fetch: str  # the command that saves it
+    code: str  # of the finding for one that cannot be used
+    at: KeyPath  # where kgen.yaml names its file
+
+    def invalid(self, message: str, help: str) -> Invalid:
+        return Invalid(error(self.code, self.at, message, help))
+
+    def read(self, content: str, name: str) -> Json:
+        """The one that a file holds. Raises Invalid."""
+        objects, problems = read_manifests(content, name)
+        if problems:
+            raise Invalid(*problems)
+        if len(found := self.among(objects)) != 1:
+            message = f"{name} holds {'more than one' if found else 'no readable'} {self.title}"
+            help = f"give the {self.kind}, or the ConfigMap that has it under {self.key}: `{self.fetch}`"
+            raise self.invalid(message, help)
+        return found[0]
 
     def among(self, objects: Iterable[Object]) -> list[Json]:
         """Such configurations among some objects, bare or in their ConfigMaps."""

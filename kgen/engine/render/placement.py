@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, error
+from kgen.core.names import UNCONSTRAINED_TOPOLOGY as UNCONSTRAINED_TOPOLOGY
 from kgen.core.objects import Json, Origins, mapping, sequence
 from kgen.core.words import listing
 from kgen.engine.render.context import Context
@@ -17,7 +18,6 @@ T = TypeVar("T")
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
-UNCONSTRAINED_TOPOLOGY = "kueue.x-k8s.io/podset-unconstrained-topology"
 
 
 class Placement(NamedTuple):
@@ -178,7 +178,7 @@ def _local_queue(ctx: Context, written: str, namespace: str) -> str:
 
 
 def _needs_topology_request(ctx: Context, workload: Workload, queue_key: str | None) -> bool:
-    """In a queue that also has plain flavors, Kueue gives a topology-aware one only to pods that ask for it."""
+    """In a queue that also has plain flavors, a topology-aware one goes only to pods that ask for it."""
     platforms = ctx.config.platforms
     if queue_key is None or not workload.platform or not all(platforms[name].topology for name in workload.platform):
         return False

@@ -5,9 +5,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 
+from kgen.core.versions import Version
 from kgen.model.base import Mistake, Section, Shorthand, collection, optional, parsed, required
-from kgen.model.types import Count, Duration, Entry, Name, Positive, ShortName, Texts
+from kgen.model.types import Count, Duration, Entry, FilePath, Name, Positive, ShortName, Texts
+from kgen.model.version import VERSION, version_of
 from kgen.model.workload import Workload
+from kgen.systems.katib import SYSTEM
 
 _PLACING = ("platform", "queue", "priority", "nodeSelector", "affinity", "tolerations")
 _NO_PLACING = "Katib cannot place or queue the pod that runs the algorithm", "to place the trials, move it to `trial`"
@@ -152,3 +155,16 @@ class Experiment(Entry):
     trial: Trial = required("The Job that tries one set of values.")
 
     _unplaced = _refusing(_PLACING, *_NO_PLACING)
+
+
+class Katib(Section):
+    """The Katib installation."""
+
+    version: Annotated[Version, version_of(SYSTEM)] = parsed(VERSION, "0.19")
+    config: FilePath | None = optional(
+        "The installed katib-config, bare or in its ConfigMap. Checks read it, and `images` is merged into a copy in "
+        "patches/."
+    )
+    images: dict[str, str] = collection(
+        "The image for an algorithm, an early stopping or a kind of collector, by its name. It needs `config`."
+    )

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Literal
 
-from kgen.model.base import Shorthand, collection, one_or_many, optional
+from kgen.core.versions import Version
+from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed
 from kgen.model.types import Count, Duration, Entry, FilePath, Name, ShortName, Texts, Typed
+from kgen.model.version import VERSION, version_of
 from kgen.model.workload import Workload
+from kgen.systems.kfp import SYSTEM
 
 
 class Step(Workload):
@@ -39,3 +42,12 @@ class Pipeline(Entry):
     keep_pods: Duration | None = optional("How long a finished run's pods stay, such as 1h.")
     defaults: Step | None = optional("Keys for every step. A step lies over them as a file lies over its `extends`.")
     steps: dict[str, Step] = collection("Its steps, in order.")
+
+
+class Kfp(Section):
+    """The Kubeflow Pipelines installation."""
+
+    version: Annotated[Version, version_of(SYSTEM)] = parsed(VERSION, "2.17")
+    store: Literal["kubernetes", "database"] = optional(
+        "Where it keeps pipelines. With kubernetes, Pipeline and PipelineVersion objects are rendered.", "database"
+    )

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Literal
 
-from kgen.model.base import LazySection, Section, Shorthand, collection, optional, required
+from kgen.core.versions import Version
+from kgen.model.base import LazySection, Section, Shorthand, collection, optional, parsed, required
 from kgen.model.types import Count, Entry, Name, Range, ShortName, between
+from kgen.model.version import VERSION, version_of
 from kgen.model.workload import Workload
+from kgen.systems.kserve import SYSTEM
 
 Mode = Literal["knative", "standard"]
 
@@ -71,3 +74,18 @@ class Service(Entry):
     predictor: Component = required("What serves the model.")
     transformer: Component | None = optional("What prepares requests and replies.")
     explainer: Component | None = optional("What explains predictions.")
+
+
+class KServe(Section):
+    """The KServe installation."""
+
+    version: Annotated[Version, version_of(SYSTEM)] = parsed(VERSION, "0.20")
+    mode: Mode = optional("How services are deployed, unless they say otherwise.", "knative")
+    uri_schemes: tuple[str, ...] = optional(
+        "Further schemes of model URIs, such as mlflow, which installed ClusterStorageContainers fetch.", ()
+    )
+    annotate_mode: bool = optional(
+        "Write the mode annotation on every service. With false, only those that give their own `mode` get it, and "
+        "`mode` here says what KServe's default is.",
+        True,
+    )

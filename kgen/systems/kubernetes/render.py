@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kgen.core import names
 from kgen.core.objects import File, Json
-from kgen.engine.render.context import Context
+from kgen.engine.render.context import Context, Stage
 
 _HEAVY = 10  # enough to outweigh the plugins that spread replicas, and for a GPU to outweigh cpu and memory
 _OWN = """\
@@ -36,3 +36,6 @@ def _profile(devices: list[str]) -> Json:
         "plugins": {"score": {"enabled": [{"name": "NodeResourcesFit", "weight": _HEAVY}]}},
         "pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}],
     }
+
+
+STAGES = {Stage.SERVICES: render_scheduler}

@@ -1,12 +1,15 @@
-"""The blocks of Kueue's Configuration that `cluster.kueue` can set. The keys are Kueue's own."""
+"""`cluster.kueue`, with the blocks of Kueue's Configuration that it can set. Their keys are Kueue's own."""
 
 import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
-from kgen.model.base import Mistake, ReadBy, Section, Shorthand, optional
-from kgen.model.types import Count
+from kgen.core.versions import Version
+from kgen.model.base import Mistake, ReadBy, Section, Shorthand, optional, parsed
+from kgen.model.types import Count, FilePath
+from kgen.model.version import VERSION, version_of
+from kgen.systems.kueue import SYSTEM
 
 Strategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
 BOTH_STRATEGIES: tuple[Strategy, ...] = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
@@ -66,4 +69,20 @@ class FairSharingConfig(Section):
 
     preemption_strategies: Annotated[tuple[Strategy, ...], AfterValidator(_in_order)] | None = optional(
         "When a queue may preempt for its share. By default the installed ones, or else both."
+    )
+
+
+class Kueue(Section):
+    """The Kueue installation."""
+
+    version: Annotated[Version, version_of(SYSTEM)] = parsed(VERSION, "0.19")
+    config: FilePath | None = optional(
+        "The installed Configuration, bare or in its ConfigMap. Checks read it, and the two keys below are merged "
+        "into a copy in patches/."
+    )
+    wait_for_pods_ready: Annotated[WaitForPodsReady, OR_TRUE] | None = optional(
+        "Requeue workloads whose pods do not become ready: true, or Kueue's own keys. It needs `config`."
+    )
+    fair_sharing: Annotated[FairSharingConfig, OR_TRUE] | None = optional(
+        "Share a cohort's unused quota by weight: true, or Kueue's own keys. It needs `config`."
     )

@@ -2,45 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from kgen.core import references
 from kgen.core.findings import Place
-from kgen.core.objects import text
 from kgen.core.state import DesiredState
+from kgen.core.systems import parts
 from kgen.core.words import listing
-from kgen.core.workloads import Pod
 from kgen.engine.check.images import uses
-from kgen.engine.placement import destinations
-from kgen.engine.render.images import Images
-from kgen.lockfile.entries import MACHINES, Lock, Request
-from kgen.systems.kfp.render.packages import StepPackages
-from kgen.systems.kfp.render.packages.locked import request_of
-from kgen.systems.kfp.render.step_pod import StepPod
-
-ASSUMED_ARCHITECTURE = "amd64"
-
-
-class Install(NamedTuple):
-    """A step that has packages."""
-
-    pod: Pod
-    packages: StepPackages
-    request: Request
-    architectures: tuple[str, ...]
-    assumed: bool  # it may also run on nodes of unknown architecture, which are taken for amd64
-
-
-def installs(state: DesiredState, lock: Lock | None) -> Iterator[Install]:
-    images = Images(state.config, lock)
-    for pod in state.pods:
-        if isinstance(pod, StepPod) and pod.packages and pod.packages.requirements:
-            where = destinations(pod, state)
-            assumed = where.unknown_architecture or not where.architectures
-            architectures = {*where.architectures, *([ASSUMED_ARCHITECTURE] if assumed else [])} & MACHINES.keys()
-            request = request_of(pod.packages, text(pod.spec, "containers", 0, "image"), images)
-            yield Install(pod, pod.packages, request, tuple(sorted(architectures)), assumed)
+from kgen.lockfile.entries import Lock, Request
 
 
 class Needs:
@@ -56,8 +26,7 @@ class Needs:
 
     def packages(self, lock: Lock) -> dict[tuple[Request, str], Place]:
         """They depend on the lock's images, which say what Python a step has."""
-        found = reversed(list(installs(self.state, lock)))
-        return {(each.request, arch): each.packages.at for each in found for arch in each.architectures}
+        return {key: at for module in parts("locked") for key, at in module.requests(self.state, lock).items()}
 
     def staleness(self, lock: Lock) -> list[str]:
         """One line for each entry that is missing, or no longer needed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kgen.engine.render.context import Context
+from kgen.engine.render.context import Context, Stage
 from kgen.systems.gitops.marks import mark_all, overwritten_labels
 from kgen.systems.gitops.render.controllers import render_argocd, render_flux
 
@@ -13,3 +13,6 @@ def render(ctx: Context) -> None:
     mark_all(synced, ctx.label, gitops.tool if gitops else None, not gitops or gitops.prune)
     if gitops:
         (render_argocd if gitops.tool == "argocd" else render_flux)(ctx, gitops)
+
+
+STAGES = {Stage.SYNC: render}

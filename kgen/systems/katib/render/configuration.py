@@ -22,9 +22,11 @@ from kgen.systems.katib.render.installation import (
     parts_used,
 )
 
-FORMAT = Format("config.kubeflow.org", "KatibConfig", "katib-config.yaml")
 FETCH = "kubectl -n kubeflow get configmap katib-config -o yaml > katib-config.yaml"
 _AT = ("cluster", "katib", "config")
+FORMAT = Format(
+    "config.kubeflow.org", "KatibConfig", "katib-config.yaml", "KatibConfig", FETCH, "katib/invalid-configuration", _AT
+)
 _IMAGES = ("cluster", "katib", "images")
 _COMMENT = "Katib's whole configuration. Install it in place of the present one."
 
@@ -40,7 +42,7 @@ def render_configuration(ctx: Context) -> None:
     try:
         path = ctx.source.resolve(katib.config, _AT)
         content = ctx.source.read(path, _AT)
-        installed = Installation(_read(content, display(path)), {})
+        installed = Installation(FORMAT.read(content, display(path)), {})
         images = _wanted_images(ctx, installed)
         _set_images(installed.configuration, images)
         ctx.katib = ctx.kept["katib"] = installed
@@ -49,18 +51,6 @@ def render_configuration(ctx: Context) -> None:
             ctx.files.append(File("patches/katib/katib-config.yaml", (), _COMMENT, merged))
     except Invalid as invalid:
         ctx.problems += invalid.problems
-
-
-def _read(content: str, name: str) -> Json:
-    objects, problems = read_manifests(content, name)
-    if problems:
-        raise Invalid(*problems)
-    found = FORMAT.among(objects)
-    if len(found) != 1:
-        message = f"{name} holds {'more than one' if found else 'no readable'} KatibConfig"
-        help = f"give the KatibConfig, or the ConfigMap that has it under {FORMAT.key}: `{FETCH}`"
-        raise Invalid(error("katib/invalid-configuration", _AT, message, help))
-    return found[0]
 
 
 def _wanted_images(ctx: Context, installed: Installation) -> dict[Part, str]:
@@ -88,7 +78,7 @@ def _new_algorithm(ctx: Context, name: str, known: list[Part], at: KeyPath) -> P
 def _swapped(content: str, images: dict[Part, str]) -> str | None:
     """Mostly an image only takes another's place. Then no other byte changes, and no slow editor is needed."""
     for part, image in images.items():
-        wanted = _read(content, "")
+        wanted = FORMAT.read(content, "")
         old = Installation(wanted, {}).image(part)
         _set_images(wanted, {part: image})
         for match in re.finditer(re.escape(old), content) if old else ():
@@ -105,8 +95,7 @@ def _merged(content: str, images: dict[Part, str]) -> str:
     try:
         return FORMAT.edited(content, lambda configuration: _set_images(configuration, images))
     except ValueError as cause:
-        message = f"katib-config cannot be rewritten: {cause}"
-        raise Invalid(error("katib/invalid-configuration", _AT, message, f"save it afresh: `{FETCH}`")) from cause
+        raise FORMAT.invalid(f"katib-config cannot be rewritten: {cause}", f"save it afresh: `{FETCH}`") from cause
 
 
 def _set_images(configuration: Json, images: dict[Part, str]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from kgen.core.findings import KeyPath, Place, Problem, warning
-from kgen.core.objects import Json, Object, Origins, compact, mapping, text
+from kgen.core.objects import Json, Object, Origins, compact, mapping
 from kgen.engine.render.context import Context
 from kgen.engine.render.images import containers_in
 from kgen.systems.katib.model import AlgorithmFields, Collector, Counts, Experiment, Objective, ParameterFields
@@ -40,7 +40,7 @@ _KEYS: dict[KeyPath, KeyPath] = {
 def render_experiments(ctx: Context) -> None:
     for key, experiment in ctx.config.experiments.items():
         obj = _experiment(ctx, experiment, ("experiments", key))
-        _pin_images(ctx, obj)
+        ctx.images.pin(containers_in(mapping(obj.body, *JOB)))  # before the name: a new digest is a new spec
         _name_by_content(obj)
         ctx.objects.append(obj)
 
@@ -125,13 +125,6 @@ def _collector(collector: Collector) -> Json:
         "filter": compact({"metricsFormat": list(collector.filters)}),
     }
     return compact({"collector": {"kind": collector.kind}, "source": compact(source)})
-
-
-def _pin_images(ctx: Context, obj: Object) -> None:
-    """Those that a patch brought. A new digest is a new spec, so this comes before the name."""
-    for container in containers_in(mapping(obj.body, *JOB)):
-        if image := text(container, "image"):
-            container["image"] = ctx.images.pinned(image)
 
 
 def _name_by_content(obj: Object) -> None:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from kgen.core.findings import Place, error
 from kgen.core.versions import Version
-from kgen.engine.render.context import Context
-from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.pipeline import PipelineRenderer
+from kgen.engine.render.context import Context, Stage
 
 _STORE_SINCE = Version(2, 14)  # 2.5 has the flag, the CRDs and the webhook, but still reads only its database
 
 
 def render(ctx: Context) -> None:
+    if not ctx.config.pipelines:
+        return
+    from kgen.systems.kfp.render.files import Files
+    from kgen.systems.kfp.render.pipeline import PipelineRenderer
+
     kfp = ctx.config.cluster.kfp
     if kfp.store == "kubernetes" and kfp.version < _STORE_SINCE:
         message = f"KFP {kfp.version} does not read pipelines from Kubernetes: that store needs {_STORE_SINCE} or later"
@@ -26,3 +29,6 @@ def render(ctx: Context) -> None:
         else:
             message = f"the pipelines {other} and {key} would both be written to kfp/{renderer.name}"
             ctx.problems.append(error("pipeline/bad-name", Place(("pipelines", key), key=True), message, "rename one"))
+
+
+STAGES = {Stage.PIPELINES: render}

@@ -1,1 +1,131 @@
 """InferenceServices as entries of kgen.yaml."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from kgen.core.findings import note
+from kgen.core.objects import Json, Object, entries, mapping, sequence, text
+from kgen.core.words import nearest
+from kgen.engine.importing.cleaning import where
+from kgen.engine.importing.draft import Draft
+from kgen.engine.importing.importer import Importer, config_map
+from kgen.engine.render.context import Stage
+from kgen.systems.kserve import GROUP, SYSTEM
+from kgen.systems.kserve.importing.services import draft_services
+from kgen.systems.kserve.pods import components
+from kgen.systems.kserve.pods.components import COMPONENTS, IMPLEMENTATIONS, MODE_ANNOTATION, MODES, OLD_SHAPES
+from kgen.systems.kserve.render.services import MODE_NAMES
+from kgen.systems.kserve.rules.storage import SCHEMES
+
+if TYPE_CHECKING:
+    from kgen.cluster import Cluster
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://")
+_KINDS: dict[str, Json] = {
+    "InferenceService": {"predictor": {"model": {"name": [""], "resources": [{}]}}},
+    **{kind: {} for kind in ("ServingRuntime", "ClusterServingRuntime", "ClusterStorageContainer")},
+    **{kind: {} for kind in ("InferenceGraph", "TrainedModel")},
+}
+
+
+class KServeImporter(Importer):
+    stage, title, kinds = Stage.SERVICES, SYSTEM.title, {GROUP: _KINDS}
+    marks, finalizers = (f"internal.{GROUP}/",), ("inferenceservice.", "inferencegraph.", "trainedmodel.")
+    containers, literal_variables = (("predictor", "model"),), ("STORAGE_URI",)
+    default_mode: str | None = None  # the installation's
+
+    def read_cluster(self, cluster: Cluster) -> None:
+        """The default mode is the one that KServe gave a service which named none, or else the configured one."""
+        self.found.objects = [obj for obj in self.found.objects if not _is_shipped(obj)]
+        services = [obj.body for obj in self.found.objects if components.is_service(obj)]
+        for body in services:
+            annotations, spec = mapping(body, "metadata", "annotations"), body.setdefault("spec", {})
+            if MODE_ANNOTATION not in annotations:
+                self.default_mode = self.default_mode or MODES.get(text(body, "status", "deploymentMode"))
+            if annotations.get("modelFormat") == text(spec.setdefault("predictor", {}), "model", "modelFormat", "name"):
+                del annotations["modelFormat"]
+            for _, container in (each for key in COMPONENTS for each in entries(spec, key, "containers")):
+                if container.get("resources") == {}:
+                    del container["resources"]
+        if services and not self.default_mode:
+            read = partial(config_map, cluster, "kserve", "inferenceservice-config")
+            deploy = text(self.found.if_allowed(read, "KServe's default mode is not known"), "data", "deploy")
+            with suppress(ValueError):
+                self.default_mode = MODES.get(text(json.loads(deploy), "defaultDeploymentMode"))
+
+    def prepare(self, objects: list[Object]) -> list[Object]:
+        for service in filter(components.is_service, objects):
+            _to_model_shape(service)
+        return objects
+
+    def draft(self, draft: Draft) -> None:
+        draft.data["cluster"]["kserve"] = _settings(draft.of_kind(GROUP, "InferenceService"), self.default_mode)
+        draft_services(draft)
+        _refer_from_uris(draft)
+
+
+IMPORTER = KServeImporter
+
+
+def _is_shipped(obj: Object) -> bool:
+    """Whether KServe is installed with it."""
+    is_runtime = obj.kind == "ClusterServingRuntime" and obj.name.startswith("kserve-")
+    return is_runtime or (obj.kind, obj.name) == ("ClusterStorageContainer", "default")
+
+
+def _to_model_shape(service: Object) -> None:
+    """`sklearn: {...}` and its kin become `model`, as in KServe's webhook."""
+    predictor = mapping(service.body, "spec", "predictor")
+    shapes = [key for key in IMPLEMENTATIONS if key in predictor]
+    if len(shapes) != 1 or (shape := shapes[0]) not in OLD_SHAPES or not isinstance(predictor[shape], dict):
+        return
+    if predictor[shape].keys().isdisjoint(("modelFormat", "runtime")):
+        model = predictor["model"] = {"modelFormat": {"name": OLD_SHAPES[shape]}, **predictor.pop(shape)}
+        protocol = components.default_protocol(shape, OLD_SHAPES[shape])
+        if protocol != components.default_protocol("model", OLD_SHAPES[shape]):  # only the old shape would get it
+            model.setdefault("protocolVersion", protocol)
+        written = (*service.origins[()], "spec", "predictor", shape)
+        service.origins = service.origins | {("spec", "predictor", "model"): written}
+
+
+def _settings(services: Sequence[Object], default_mode: str | None) -> Json:
+    """`cluster.kserve`. `default_mode` is the installation's, where that is known."""
+    written = Counter(text(obj.body, "metadata", "annotations", MODE_ANNOTATION) for obj in services)
+    old, new = (sum(written[name] for name in MODE_NAMES[release].values()) for release in sorted(MODE_NAMES)[:2])
+    settings: Json = {"version": "0.15"} if old > new else {}
+    if written[""]:
+        mode = default_mode or "knative"
+    else:
+        mode = next((MODES[name] for name, _ in written.most_common() if name in MODES), "knative")
+    return settings | ({"mode": mode} if mode != "knative" else {}) | ({"annotateMode": False} if written[""] else {})
+
+
+def _refer_from_uris(draft: Draft) -> None:
+    """A URI scheme of its own needs a ClusterStorageContainer. One that looks like a slip is left to the checks."""
+    containers = draft.of_kind(GROUP, "ClusterStorageContainer")
+    fetched = json.dumps([sequence(obj.body, "spec", "supportedUriFormats") for obj in containers])
+    users: dict[str, Object] = {}
+    for service in draft.of_kind(GROUP, "InferenceService"):
+        for match in filter(None, map(_SCHEME.match, _uris(service))):
+            users.setdefault(match[1], service)
+    for scheme, service in users.items():
+        if not nearest(scheme, SCHEMES) and f"{scheme}://" not in fetched:
+            draft.section("cluster")["kserve"].setdefault("uriSchemes", []).append(scheme)
+            message = f"not in the input, so taken to be someone else's: the ClusterStorageContainer for {scheme}://"
+            help = f"check that there is one, or else remove {scheme} from cluster.kserve.uriSchemes"
+            draft.problems.append(note("import/external", where(service), message, help))
+
+
+def _uris(service: Object) -> Iterator[str]:
+    for component in (mapping(service.body, "spec", key) for key in COMPONENTS):
+        yield from (text(component, key, "storageUri") for key in IMPLEMENTATIONS)
+        yield from (text(storage, "uri") for _, storage in entries(component, "storageUris"))
+        variables = entries(component, "containers", 0, "env")
+        yield from (text(variable, "value") for _, variable in variables if variable.get("name") == "STORAGE_URI")

@@ -11,7 +11,6 @@ from kgen.core.objects import Json, Object, compact, mapping, sequence, text
 from kgen.core.versions import Version, since
 from kgen.engine.importing.cleaning import where
 from kgen.engine.importing.draft import Draft, metadata_of, texts, typed
-from kgen.engine.importing.nodes import Nodes
 from kgen.engine.importing.platforms import Placer
 from kgen.engine.render.placement import PREFERRED
 from kgen.systems.kserve.importing.containers import container_keys
@@ -29,13 +28,13 @@ _KFSERVING = "serving.kubeflow.org"  # the group that KServe had before its rele
 _SPREADS = {names.HOSTNAME_LABEL: "node", names.ZONE_LABEL: "zone"}
 
 
-def draft_services(draft: Draft, nodes: Nodes) -> None:
+def draft_services(draft: Draft) -> None:
     for obj in draft.of_kind(_KFSERVING, "InferenceService"):
         message = f"{obj.identity} is KFServing's, which KServe does not serve, so it went under `manifests`"
         help = f"to move it to KServe, change its apiVersion to {GROUP}/v1beta1 and import again"
         draft.problems.append(warning("import/kfserving", where(obj, "apiVersion"), message, help))
     services = draft.of_kind(GROUP, "InferenceService")
-    placer = Placer(draft, [each for obj in services for each in _components(obj).values()], nodes)
+    placer = Placer(draft, [each for obj in services for each in _components(obj).values()])
     if shared := _shared_namespace(services):
         draft.data["namespace"] = shared
     uses = Counter(obj.name for obj in services)

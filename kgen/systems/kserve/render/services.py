@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, Place, error
-from kgen.core.objects import Json, Object, Origins, compact, mapping, sequence, text
+from kgen.core.objects import Json, Object, Origins, compact, entries, mapping, sequence, text
 from kgen.core.versions import since
 from kgen.engine.render.container import Built, container
 from kgen.engine.render.context import Context
 from kgen.engine.render.placement import PREFERRED, place
 from kgen.systems.kserve.model import Component, Model, Service
-from kgen.systems.kserve.pods.components import COMPONENTS, MAIN_CONTAINER, MODE_ANNOTATION, mode_of
+from kgen.systems.kserve.pods.components import (
+    COMPONENTS,
+    IMPLEMENTATIONS,
+    MAIN_CONTAINER,
+    MODE_ANNOTATION,
+    is_service,
+    mode_of,
+)
 from kgen.systems.kserve.pods.placeholders import escaped
 from kgen.systems.kserve.render.scaling import convert_memory_target
 
@@ -42,6 +49,14 @@ _MODEL_KEYS = {
 def render_services(ctx: Context) -> None:
     for key, service in ctx.config.inference_services.items():
         ctx.objects.append(_service(ctx, service, ("inferenceServices", key)))
+
+
+def pin_models(ctx: Context) -> None:
+    """Containers that stand in no list of them. A runtime's image is left: KServe rewrites its tag."""
+    for service in filter(is_service, ctx.objects) if ctx.config.pin.images else ():
+        components = [mapping(service.body, "spec", key) for key in COMPONENTS]
+        components += (mapping(canary, "predictor") for _, canary in entries(service.body, "spec", "canary"))
+        ctx.images.pin(mapping(component, key) for component in components for key in IMPLEMENTATIONS)
 
 
 def _service(ctx: Context, service: Service, at: KeyPath) -> Object:

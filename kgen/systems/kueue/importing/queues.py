@@ -1,40 +1,64 @@
-"""Kueue's queues, cohorts, priorities and admission checks as entries."""
+"""Kueue's flavors, queues, cohorts, priorities and admission checks as entries."""
 
 from __future__ import annotations
 
 import json
 from copy import deepcopy
 
+from kgen.core import names
 from kgen.core.objects import Json, Object, compact, dig, entries, mapping, sequence, text
 from kgen.engine.importing.draft import Draft, amount, free_key, metadata_of, only, text_list, texts, typed
-from kgen.engine.importing.spellings import KUEUE
+from kgen.engine.importing.platforms import platform_of, taint_for
+from kgen.systems.kueue import GROUP
 from kgen.systems.kueue.importing.quota import flavors_in, quota_of
 
 _BY_NAME = {"key": "kubernetes.io/metadata.name", "operator": "In"}
 
 
 def draft_kueue(draft: Draft) -> None:
-    """The flavors have been drafted."""
-    for obj in draft.of_kind(KUEUE, "WorkloadPriorityClass"):
+    _draft_flavors(draft)
+    for obj in draft.of_kind(GROUP, "WorkloadPriorityClass"):
         fields = {"value": typed(obj.body, int, "value"), "description": typed(obj.body, str, "description")}
         draft.add("priorities", obj, fields | metadata_of(obj))
-    for obj in draft.of_kind(KUEUE, "AdmissionCheck"):
+    for obj in draft.of_kind(GROUP, "AdmissionCheck"):
         spec = mapping(obj.body, "spec")
         fields = {"controllerName": typed(spec, str, "controllerName"), "parameters": texts(spec, "parameters")}
         draft.add("admissionChecks", obj, fields | metadata_of(obj))
-    for obj in draft.of_kind(KUEUE, "Cohort"):
+    for obj in draft.of_kind(GROUP, "Cohort"):
         spec = mapping(obj.body, "spec")
         parent = text(spec, "parentName") or None
         draft.add("cohorts", obj, {"parent": parent} | _holdings(draft, spec, bool(parent)) | metadata_of(obj))
     _draft_queues(draft)
 
 
+def _draft_flavors(draft: Draft) -> None:
+    """A Topology is written with the first flavor that names it."""
+    topologies = {obj.name: obj for obj in draft.of_kind(GROUP, "Topology")}
+    for obj in draft.of_kind(GROUP, "ResourceFlavor"):
+        spec = mapping(obj.body, "spec")
+        taints = [taint for toleration in sequence(spec, "tolerations") if (taint := taint_for(toleration))]
+        fields = platform_of(texts(spec, "nodeLabels"), taints, draft.nodes)
+        if name := text(spec, "topologyName"):
+            fields["topology"] = _topology(draft, obj, name, topologies.pop(name, None))
+        annotations = texts(obj.body, "metadata", "annotations")
+        draft.add("platforms", obj, fields | {"flavor": True, "annotations": annotations})
+
+
+def _topology(draft: Draft, flavor: Object, name: str, topology: Object | None) -> Json:
+    levels = [text(level, "nodeLabel") for _, level in entries(topology and topology.body, "spec", "levels")]
+    if topology is None or not levels or not all(map(names.is_label_key, levels)):
+        return {"name": name}
+    draft.claims["platforms", flavor.name, "topology"] = topology
+    marks = {key: texts(topology.body, "metadata", key) for key in ("labels", "annotations")}
+    return compact({"name": name if name != flavor.name else None, "levels": levels} | marks)
+
+
 def _draft_queues(draft: Draft) -> None:
     local_queues: dict[str, list[Object]] = {}
-    for obj in draft.of_kind(KUEUE, "LocalQueue"):
+    for obj in draft.of_kind(GROUP, "LocalQueue"):
         if target := text(obj.body, "spec", "clusterQueue"):
             local_queues.setdefault(target, []).append(obj)
-    for obj in draft.of_kind(KUEUE, "ClusterQueue"):
+    for obj in draft.of_kind(GROUP, "ClusterQueue"):
         spec = mapping(obj.body, "spec")
         cohort = text(spec, "cohort" if obj.api_version.endswith("v1beta1") else "cohortName") or None
         entry = draft.add("queues", obj, {"cohort": cohort})

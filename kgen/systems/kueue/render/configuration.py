@@ -10,19 +10,17 @@ from kgen.core.objects import File, Json, Object, dig, mapping, text
 from kgen.core.versions import since
 from kgen.engine.render.context import Context
 from kgen.engine.render.installed import Format
-from kgen.model.cluster import Kueue
 from kgen.source.files import display
-from kgen.source.manifests import read_manifests
-from kgen.systems.kueue.settings import BOTH_STRATEGIES
+from kgen.systems.kueue.settings import BOTH_STRATEGIES, Kueue
 
 GROUP = "config.kueue.x-k8s.io"
 KEY = "controller_manager_config.yaml"  # in the ConfigMap
-_FORMAT = Format(GROUP, "Configuration", KEY)
 _AT = ("cluster", "kueue", "config")
 _READS = {(0, 14): ("v1beta1",), (0, 15): ("v1beta1", "v1beta2")}
 _REQUIRED_TIMEOUT = {(0, 14): None, (0, 15): "5m", (0, 19): None}  # for v1beta2; 5m is v1beta1's default
 _OFF_GATE = "DisableWaitForPodsReady"
 _FETCH = "kubectl -n kueue-system get configmap kueue-manager-config -o yaml > kueue-config.yaml"
+_FORMAT = Format(GROUP, "Configuration", KEY, "Configuration of Kueue", _FETCH, "queue/invalid-configuration", _AT)
 _COMMENT = "Kueue's whole configuration. Install it in place of the present one, then restart Kueue's manager."
 
 
@@ -52,19 +50,12 @@ def configurations_in(objects: Iterable[Object]) -> list[Json]:
 
 
 def _installed(content: str, name: str, kueue: Kueue) -> Json:
-    objects, problems = read_manifests(content, name)
-    if problems:
-        raise Invalid(*problems)
-    found = configurations_in(objects)
-    if len(found) != 1:
-        message = f"{name} holds {'more than one' if found else 'no readable'} Configuration of Kueue"
-        help = f"give the Configuration, or the ConfigMap that has it under {KEY}: `{_FETCH}`"
-        raise Invalid(error("queue/invalid-configuration", _AT, message, help))
-    if (version := text(found[0], "apiVersion").rpartition("/")[2]) not in since(_READS, kueue.version):
+    found = _FORMAT.read(content, name)
+    if (version := text(found, "apiVersion").rpartition("/")[2]) not in since(_READS, kueue.version):
         message = f"{name} is a {version} Configuration, which Kueue {kueue.version} cannot read"
         help = "set cluster.kueue.version to the installed release, or save that release's configuration"
-        raise Invalid(error("queue/invalid-configuration", _AT, message, help))
-    return found[0]
+        raise _FORMAT.invalid(message, help)
+    return found
 
 
 def _merged(content: str, kueue: Kueue) -> str:
@@ -72,8 +63,9 @@ def _merged(content: str, kueue: Kueue) -> str:
     try:
         return _FORMAT.edited(content, lambda configuration: _set_blocks(configuration, kueue))
     except ValueError as cause:
-        message = f"Kueue's configuration cannot be rewritten: {cause}"
-        raise Invalid(error("queue/invalid-configuration", _AT, message, f"save it afresh: `{_FETCH}`")) from cause
+        raise _FORMAT.invalid(
+            f"Kueue's configuration cannot be rewritten: {cause}", f"save it afresh: `{_FETCH}`"
+        ) from cause
 
 
 def _set_blocks(configuration: Json, kueue: Kueue) -> None:

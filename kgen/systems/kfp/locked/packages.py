@@ -5,18 +5,47 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kgen.core.findings import At, Problem, error, note, warning
+from kgen.core.objects import text
 from kgen.core.state import DesiredState
 from kgen.core.words import listing
-from kgen.engine.check.locked.needs import Install, installs
+from kgen.core.workloads import Pod
 from kgen.engine.check.wording import only_if
-from kgen.lockfile.entries import Lock, Resolution, Unavailable
+from kgen.engine.placement import destinations
+from kgen.engine.render.images import Images
+from kgen.lockfile.entries import MACHINES, Lock, Request, Resolution, Unavailable
+from kgen.systems.kfp.render.packages import StepPackages
+from kgen.systems.kfp.render.packages.locked import request_of
+from kgen.systems.kfp.render.step_pod import StepPod
 
 # pip keeps every download until it has unpacked them all, and a wheel unpacks to about twice its size.
 DISK_PER_DOWNLOADED_BYTE = 3
 LARGE = 500_000_000
 _CUDA = re.compile(r"nvidia-.*|cuda-.*|triton")
+ASSUMED_ARCHITECTURE = "amd64"
+
+
+class Install(NamedTuple):
+    """A step that has packages."""
+
+    pod: Pod
+    packages: StepPackages
+    request: Request
+    architectures: tuple[str, ...]
+    assumed: bool  # it may also run on nodes of unknown architecture, which are taken for amd64
+
+
+def installs(state: DesiredState, lock: Lock | None) -> Iterator[Install]:
+    images = Images(state.config, lock)
+    for pod in state.pods:
+        if isinstance(pod, StepPod) and pod.packages and pod.packages.requirements:
+            where = destinations(pod, state)
+            assumed = where.unknown_architecture or not where.architectures
+            architectures = {*where.architectures, *([ASSUMED_ARCHITECTURE] if assumed else [])} & MACHINES.keys()
+            request = request_of(pod.packages, text(pod.spec, "containers", 0, "image"), images)
+            yield Install(pod, pod.packages, request, tuple(sorted(architectures)), assumed)
 
 
 def check(state: DesiredState, lock: Lock) -> Iterator[Problem]:
