@@ -14,7 +14,7 @@ from kgen.build import check_manifests
 from kgen.core.objects import Object, dig
 from kgen.systems.katib.rules.job import scalars
 from kgen.systems.kfp import NEWEST
-from kgen.systems.kfp.checks import fields, shape
+from kgen.systems.kfp.ir import fields, shape
 
 LATER = {"policy", "KUBERNETES_RESOURCE_CLAIMS"}  # in the protos that the SDK installs, and not yet in KFP 2.17
 STEPS = {

@@ -1,4 +1,4 @@
-"""KFP's rules. Those of a PipelineVersion are in checks/, and are loaded only when one needs them."""
+"""KFP's rules. Those of a PipelineVersion are in ir/, and are loaded only when one needs them."""
 
 from __future__ import annotations
 
@@ -37,23 +37,27 @@ def pipelines_run(state: DesiredState) -> Iterator[Problem]:
     for obj in ctx.pipelines:
         pipeline = state.config.pipelines[str(obj.at().path[1])]
         if pipeline.patch or version < NEWEST or any(step.component for step in pipeline.steps.values()):
-            yield from _version_problems(obj, version, with_graph=is_whole and bool(pipeline.patch))
+            yield from _version_problems(obj, version, with_links=is_whole and bool(pipeline.patch))
 
 
 @for_objects("pipelines.kubeflow.org", "PipelineVersion")
 def written_version_runs(obj: Object, state: DesiredState) -> Iterator[Problem]:
     if obj.source:
-        yield from _version_problems(obj, state.config.cluster.kfp.version, with_graph=True)
+        yield from _version_problems(obj, state.config.cluster.kfp.version, with_links=True)
 
 
-def _version_problems(obj: Object, version: Version, *, with_graph: bool) -> Iterator[Problem]:
-    from kgen.systems.kfp.checks import graph, releases, shape
+def _version_problems(obj: Object, version: Version, *, with_links: bool) -> Iterator[Problem]:
+    from kgen.systems.kfp import ir
+    from kgen.systems.kfp.ir import links, reader, releases, shape
 
-    misshapen = list(shape.check(obj, version))
+    graph, misshapen = (
+        reader.read(dig(obj.body, *ir.SPEC), dig(obj.body, *ir.PLATFORM)),
+        list(shape.check(obj, version)),
+    )
     yield from misshapen
-    yield from releases.check(obj, version)
-    if with_graph and all(problem.code != "pipeline/not-checked" for problem in misshapen):
-        yield from graph.check(obj)
+    yield from releases.check(obj, graph, version)
+    if with_links and all(problem.code != "pipeline/not-checked" for problem in misshapen):
+        yield from links.check(obj, graph)
 
 
 @for_pods(only=lambda pod: pod.role == "step")

@@ -91,6 +91,7 @@ class ExecutorConfig:
         for path, origin in placement.origins.items():
             if field := _PLACING.get(path[:2]):
                 self.origins[*field, *path[2:]] = origin
+                self.origins.setdefault(field[:1], origin)
         if affinity := mapping(placement.spec, "affinity", "nodeAffinity"):
             at = (*placement.origins["spec", "affinity"], "nodeAffinity")
             self.origins["nodeAffinity",] = at
@@ -135,6 +136,7 @@ class ExecutorConfig:
             claim |= {"storageClassName": step.storage_class} if step.storage_class else {"defaultStorageClass": True}
             key = "disk" if "disk" in step.resources else names.DISK
             self._add("genericEphemeralVolume", claim, (*self._at, "resources", key))
+            self.origins["genericEphemeralVolume", 0, "storageClassName"] = (*self._at, "storageClass")
 
 
 def pipeline_config(keep_pods: int | None) -> Json:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -13,23 +13,19 @@ from kgen.core.objects import Json, dig, mapping
 from kgen.core.words import listing, nearest
 from kgen.source.limits import NUMBER_CHARACTERS
 from kgen.source.scalars import Plain
+from kgen.systems.kfp.graph import Param
 from kgen.systems.kfp.model import Pipeline
-from kgen.systems.kfp.render.graph import Graph, Param
+from kgen.systems.kfp.render.steps import BaseStep
 
 _DECIMAL = re.compile(r"[-+]?([0-9]*)(?:\.([0-9]*))?")
 
 
-def unused(pipeline: Pipeline, graph: Graph, at: Place) -> Iterator[Problem]:
-    taken = {source.name for bound in graph.bindings.values() for source in bound.values() if isinstance(source, Param)}
+def unused(pipeline: Pipeline, steps: Collection[BaseStep], at: Place) -> Iterator[Problem]:
+    taken = {source.name for step in steps for source in step.sources.values() if isinstance(source, Param)}
     for name in pipeline.params:
         if name in taken or any(f'nputParameter": "{name}"' in json.dumps(each.fields) for each in pipeline.patch):
             continue
-        free = {
-            argument: node.name
-            for node in graph.nodes.values()
-            for argument in node.arguments
-            if argument not in graph.bindings[node.name]
-        }
+        free = {argument: step.key for step in steps for argument in step.inputs if argument not in step.sources}
         if match := nearest(name, free):
             help = f"if it is the step {free[match]}'s {match}, add inputs: {{{match}: {name}}} there"
         else:

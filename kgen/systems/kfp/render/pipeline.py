@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from kgen.core import names
-from kgen.core.findings import Invalid, Place, error
-from kgen.core.objects import File, Json, Object, Origins, entries, mapping
+from kgen.core.findings import Invalid, Place, error, has_errors
+from kgen.core.objects import File, Object, Origins, compact, mapping
 from kgen.engine.render.context import Context
 from kgen.engine.render.placement import Placement, place, size
+from kgen.systems.kfp import ir
+from kgen.systems.kfp.graph import Component, Executor, Graph, parameter_type
+from kgen.systems.kfp.ir import reader, writer
 from kgen.systems.kfp.model import Pipeline, Step
-from kgen.systems.kfp.render import ir, kubernetes, params, versions
+from kgen.systems.kfp.render import kubernetes, params, tasks, versions
+from kgen.systems.kfp.render.binding import Binding, in_order
 from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.graph import Constant, Graph, Node, in_order
 from kgen.systems.kfp.render.python.lost import lost_results
 from kgen.systems.kfp.render.step_pod import step_pod
-from kgen.systems.kfp.render.steps import Kind, bad_names
+from kgen.systems.kfp.render.steps import BaseStep, bad_names
 from kgen.systems.kfp.render.steps.container import ContainerStep
 from kgen.systems.kfp.render.steps.python import PythonStep
-from kgen.systems.kfp.render.wiring import Wiring, constant, task_name
-
-
-class Placed(NamedTuple):
-    """A step's pod, whatever it runs."""
-
-    image: str
-    resources: Json
-    config: Json
-    origins: Origins  # by path in the PipelineVersion
+from kgen.systems.kfp.render.text import stand_in
+from kgen.systems.kfp.render.wiring import Wiring, task_name
 
 
 class PipelineRenderer:
@@ -38,28 +31,27 @@ class PipelineRenderer:
         self.at = Place(("pipelines", key))
         self.name = pipeline.name or key
         self.namespace = pipeline.namespace or ctx.config.namespace or ""
-        self.kinds: dict[str, Kind] = {}  # of the steps that could be read
-        self.placed: dict[str, Placed] = {}
+        self.steps: dict[str, BaseStep] = {}  # those that could be read
+        self.placed: dict[str, Executor] = {}  # each one's pod, image and resources, whatever it runs
 
     def render(self) -> None:
         ctx, pipeline = self.ctx, self.pipeline
         self._check_entry()
         order, problems = in_order({name: step.before for name, step in pipeline.steps.items()}, self.at / "steps")
-        graph = Graph([self._read(name, pipeline.steps[name]) for name in order], pipeline.params)
-        wiring = Wiring(graph, {name: kind.ports for name, kind in self.kinds.items()}, pipeline.params)
-        spec = self._spec(graph, wiring)
-        configs = {f"exec-{self._label(name)}": self.placed[name].config for name in self.kinds}
-        platform = ir.platform_spec(configs, kubernetes.pipeline_config(pipeline.keep_pods))
-        version = versions.version_object(ctx, pipeline, self.at.path, self.name, spec, platform, self._origins(spec))
-        self._add_files_and_pods(version)
+        binding = Binding({name: self._read(name, pipeline.steps[name]) for name in order}, pipeline.params)
+        wiring = Wiring(self.steps, pipeline.params)
+        graph = self._graph(wiring.unset)
+        version = versions.version_object(ctx, pipeline, self.at.path, graph)
+        self._add_files_and_pods(version, graph)
         ctx.pipelines.append(version)
         if ctx.config.cluster.kfp.store == "kubernetes":
             ctx.objects += versions.stored(ctx, pipeline, self.at.path, self.name, version)
-        ctx.problems += [*problems, *graph.problems, *wiring.problems, *params.lost_digits(ctx.source.data, self.at)]
-        if len(self.kinds) == len(pipeline.steps):
-            ctx.problems += params.unused(pipeline, graph, self.at)
-        ctx.problems += lost_results(graph, self.kinds)
-        ctx.problems += [problem for kind in self.kinds.values() for problem in kind.problems]
+        ctx.problems += [*problems, *binding.problems, *wiring.problems, *params.lost_digits(ctx.source.data, self.at)]
+        if len(self.steps) == len(pipeline.steps):
+            ctx.problems += params.unused(pipeline, self.steps.values(), self.at)
+        if not has_errors(binding.problems):
+            ctx.problems += lost_results(self.steps)
+        ctx.problems += [problem for step in self.steps.values() for problem in step.problems]
 
     def _check_entry(self) -> None:
         problems, pipeline = self.ctx.problems, self.pipeline
@@ -91,30 +83,18 @@ class PipelineRenderer:
         label = names.as_dns_label(step)
         return f"{label}-step" if label == names.as_dns_label(self.name) else label
 
-    def _read(self, name: str, step: Step) -> Node:
+    def _read(self, name: str, step: Step) -> BaseStep:
         at = self.at / "steps" / name
         self.ctx.problems += bad_names("an output", [(out, at / "outputs" / i) for i, out in enumerate(step.outputs)])
-        inputs = {argument: self._input(value, at / "inputs" / argument) for argument, value in step.inputs.items()}
         try:
-            kind = self.kinds[name] = self._kind(step, at)
+            node = self.steps[name] = self._kind(step, at)
         except Invalid as invalid:
             self.ctx.problems += invalid.problems
-            self.placed[name] = self._place(name, step, at, None)
-            return Node(name, at, {}, step.outputs, inputs, step.after, True, outputs_known=not step.component)
-        self.placed[name] = self._place(name, step, at, kind)
-        arguments = {argument: port.required for argument, port in kind.ports.inputs.items()}
-        return Node(name, at, arguments, list(kind.ports.outputs), inputs, step.after, kind.takes_any, kind.defined)
+            node = BaseStep(step, at, self.files)
+        self.placed[name] = self._place(node)
+        return node
 
-    def _input(self, value: object, at: Place) -> str | Constant:
-        if isinstance(value, str):
-            return value
-        if isinstance(value, dict) and value.keys() <= {"value"}:
-            return Constant(value.get("value"))
-        message = "an input is a name, STEP.OUTPUT, or {value: ...}"
-        self.ctx.problems.append(error("pipeline/unknown-input", at, message, "for a constant, write {value: ...}"))
-        return Constant(value)
-
-    def _kind(self, step: Step, at: Place) -> Kind:
+    def _kind(self, step: Step, at: Place) -> BaseStep:
         if step.python and step.component:
             message, help = "a step is either python or component", "remove one; null removes an inherited key"
             raise Invalid(error("pipeline/unclear-step", at / "component", message, help))
@@ -132,37 +112,32 @@ class PipelineRenderer:
         help = "give it python: FILE:FUNCTION, or image with command, or component: FILE"
         raise Invalid(error("pipeline/unclear-step", at._replace(key=True), "this step has nothing to run", help))
 
-    def _place(self, name: str, step: Step, at: Place, kind: Kind | None) -> Placed:
-        ctx = self.ctx
+    def _place(self, node: BaseStep) -> Executor:
+        ctx, step, at = self.ctx, node.step, node.at
         placement, sizing = place(ctx, step, at.path, self.namespace), size(ctx, step, at.path)
         ctx.problems += kubernetes.problems(step, at, sizing)
-        own = kind.image if kind else ""
-        image = ctx.images.pinned(own) or (ctx.image(step.image, (*at.path, "image")) if step.image else "")
-        if kind and not image:
+        image = ctx.images.pinned(node.image) or (ctx.image(step.image, (*at.path, "image")) if step.image else "")
+        if node.is_read and not image:
             help = "add one to the step or to defaults, such as image: python:3.11"
             ctx.problems.append(error("pipeline/no-image", at._replace(key=True), "this step has no image", help))
-        if kind and step.storage_class and not kubernetes.scratch_size(step):
-            kind.refuse("storageClass", "the step has no scratch volume", "add resources.disk, or remove it")
+        if node.is_read and step.storage_class and not kubernetes.scratch_size(step):
+            node.refuse("storageClass", "the step has no scratch volume", "add resources.disk, or remove it")
         resources, resource_origins = kubernetes.resources(sizing)
-        if isinstance(kind, PythonStep):
+        if isinstance(node, PythonStep):
             slot = mapping(resources, "accelerator")
             has_gpu = names.is_extended_resource(slot.get("resourceType", "")) and slot["resourceCount"] != "0"
-            kind.read_packages(
+            node.read_packages(
                 image, self._architectures(step, placement), kubernetes.scratch_size(step), has_gpu=has_gpu
             )
-            kind.check_image(image, ctx.images)
+            node.check_image(image, ctx.images)
             if ctx.config.pin.packages:
                 from kgen.systems.kfp.render.packages.locked import pinned
 
-                kind.packages = pinned(kind.packages, image, ctx.images)
+                node.packages = pinned(node.packages, image, ctx.images)
         config = kubernetes.ExecutorConfig(step, at.path, placement, ctx.config.cluster.kfp.version)
-        label = f"exec-{self._label(name)}"
-        container = (*ir.EXECUTORS, label, "container")
-        origins = {(*ir.CONFIGS, label, *path): origin for path, origin in config.origins.items()}
-        origins |= {(*container, "resources", *path): origin for path, origin in resource_origins.items()}
-        origins[container] = at.path
-        origins[*container, "image"] = (*at.path, "component" if own else "image")
-        return Placed(image, resources, config.fields, origins)
+        origins: Origins = {(): at.path, ("image",): (*at.path, "component" if node.image else "image")}
+        origins |= {("resources", *path): origin for path, origin in resource_origins.items()}
+        return Executor({"image": image, "resources": resources}, config.fields, False, origins, config.origins)
 
     def _architectures(self, step: Step, placement: Placement) -> tuple[str, ...]:
         """Those that the step is sent to. None where it may land on nodes of unknown architecture."""
@@ -171,55 +146,39 @@ class PipelineRenderer:
         found = [self.ctx.config.platforms[name].selector.get(names.ARCH_LABEL, "") for name in step.platform]
         return tuple(sorted(set(found))) if all(found) else ()
 
-    def _spec(self, graph: Graph, wiring: Wiring) -> Json:
-        tasks, components, executors = {}, {}, {}
-        for name, kind in self.kinds.items():
-            label, placed = self._label(name), self.placed[name]
-            wires = {key: constant(value) for key, value in kind.defaults.items()} | wiring.wires[name]
-            body, wires = ir.keyed_by_settings(kind.step, kind.body(wires, wiring.values[name]), wires)
-            tasks[task_name(name)] = ir.task(name, label, kind.step, wires, graph.waits[name])
-            components[f"comp-{label}"] = ir.component(label, body)
-            env = kubernetes.scratch_env(kind.step) | body.env
-            # A Python step sets some values itself. Their names are still the pod's, and get its rules.
-            env |= {variable: "" for variable in kind.step.env if variable not in env}
-            executors[f"exec-{label}"] = ir.executor(placed.image, body, env, placed.resources)
-        root = ir.root(self.pipeline.params, wiring.unset, tasks)
-        return ir.pipeline_spec(self.name, self.pipeline.description, root, components, executors)
-
-    def _origins(self, spec: Json) -> Origins:
-        """By path in the PipelineVersion."""
-        origins: Origins = {
-            (*ir.SPEC, "root", "inputDefinitions", "parameters"): (*self.at.path, "params"),
-            (*ir.KUBERNETES, "pipelineConfig"): (*self.at.path, "keepPods"),
+    def _graph(self, unset: dict[str, str]) -> Graph:
+        """`unset` has the types of the params that get no default."""
+        pipeline, group, components, executors = self.pipeline, {}, {}, {}
+        for name, node in self.steps.items():
+            task, component, executor = tasks.parts(node, self._label(name), self.placed[name])
+            group[task.title], components[task.component], executors[component.executor] = task, component, executor
+        parameters = {
+            name: {"parameterType": parameter_type(value), "defaultValue": value, "isOptional": True}
+            for name, value in zip(pipeline.params, map(stand_in, pipeline.params.values()), strict=True)
         }
-        for name, kind in self.kinds.items():
-            at, label, task = kind.at.path, self._label(name), (*ir.TASKS, task_name(name))
-            container = (*ir.EXECUTORS, f"exec-{label}", "container")
-            origins |= self.placed[name].origins
-            origins |= {task: at, (*task, "retryPolicy"): (*at, "retries")}
-            if kind.step.component:
-                paths = (*ir.SPEC, "components", f"comp-{label}"), (*container, "command"), (*container, "args")
-                origins |= dict.fromkeys(paths, (*at, "component"))
-            for index, variable in entries(spec, *container[len(ir.SPEC) :], "env"):
-                origins[*container, "env", index] = (*at, "env", variable["name"])
-        return origins
+        parameters |= {name: {"parameterType": kind, "isOptional": True} for name, kind in unset.items()}
+        origins: Origins = {("inputDefinitions", *path): (*self.at.path, "params") for path in ((), ("parameters",))}
+        root = Component(compact({"parameters": parameters}), {}, tasks=group, origins=origins)
+        settings = kubernetes.pipeline_config(pipeline.keep_pods)
+        return Graph(self.name, root, components, executors, pipeline.description, settings)
 
-    def _add_files_and_pods(self, version: Object) -> None:
-        """From the patched version, so that every form of the pipeline says the same."""
+    def _add_files_and_pods(self, version: Object, graph: Graph) -> None:
+        """As patched, so that every form of the pipeline says the same."""
         folder = f"kfp/{self.name}"
         spec, platform = mapping(version.body, *ir.SPEC), mapping(version.body, *ir.PLATFORM)
         self.ctx.files.append(File(f"{folder}/pipeline.yaml", (spec, platform) if platform else (spec,)))
-        containers = {label: mapping(each, "container") for label, each in mapping(version.body, *ir.EXECUTORS).items()}
-        added = dict(containers)  # by a patch
-        for name, kind in self.kinds.items():
-            definition, executor = ir.executor_of(spec, name)
-            if not (container := containers.get(executor)):
+        if self.pipeline.patch:
+            graph = reader.read(spec, platform)
+        added = {label: each for label, each in graph.executors.items() if each.container}  # by a patch
+        for name, node in self.steps.items():
+            component = graph.component(graph.root.tasks.get(task_name(name)))
+            if not (executor := graph.executor(component)).container:
                 continue
-            added.pop(executor, None)
-            alone = ir.component_spec(names.as_dns_label(task_name(name)), definition, container)
+            added.pop(component.executor, None)
+            alone = writer.alone(names.as_dns_label(task_name(name)), component, executor)
             self.ctx.files.append(File(f"{folder}/components/{name}.yaml", (alone,)))
-            pod = step_pod(name, self.namespace, version, executor)
-            pod.platforms = kind.step.platform
-            pod.packages = kind.packages if isinstance(kind, PythonStep) else None
+            pod = step_pod(name, self.namespace, version, component.executor, executor)
+            pod.platforms = node.step.platform
+            pod.packages = node.packages if isinstance(node, PythonStep) else None
             self.ctx.pods.append(pod)
-        self.ctx.pods += [step_pod(label, self.namespace, version, label) for label in added if added[label]]
+        self.ctx.pods += [step_pod(label, self.namespace, version, label, each) for label, each in added.items()]

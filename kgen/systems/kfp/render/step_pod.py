@@ -1,4 +1,4 @@
-"""The pod that KFP's driver makes of a step, read back from the patched pipeline for the checks."""
+"""The pod that KFP's driver makes of a step, for the checks."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Json, Object, Origins, compact, dig, entries, mapping, text
 from kgen.core.workloads import Pod, Workload
 from kgen.engine.render.placement import PREFERRED, REQUIRED
-from kgen.systems.kfp.render import ir
+from kgen.systems.kfp import ir
+from kgen.systems.kfp.graph import Executor
 from kgen.systems.kfp.render.kubernetes import SIDES
 from kgen.systems.kfp.render.packages import StepPackages
 
@@ -31,8 +32,8 @@ class StepPod(Pod):
         return path[-1] == "image" or path[1] == "volumes"
 
 
-def step_pod(name: str, namespace: str, version: Object, executor: str) -> StepPod:
-    driver = _Driver(version, executor)
+def step_pod(name: str, namespace: str, version: Object, label: str, executor: Executor) -> StepPod:
+    driver = _Driver(label, executor)
     inner = Object(driver.template, driver.paths)
 
     def at(*path: str | int) -> Place:
@@ -45,9 +46,9 @@ def step_pod(name: str, namespace: str, version: Object, executor: str) -> StepP
 
 
 class _Driver:
-    def __init__(self, version: Object, executor: str) -> None:
-        self.container_at, self.config_at = (*ir.EXECUTORS, executor, "container"), (*ir.CONFIGS, executor)
-        self.container, self.config = mapping(version.body, *self.container_at), mapping(version.body, *self.config_at)
+    def __init__(self, label: str, executor: Executor) -> None:
+        self.container_at, self.config_at = (*ir.EXECUTORS, label, "container"), (*ir.PODS, label)
+        self.container, self.config = executor.container, executor.pod
         # By path in the pod, the path in the PipelineVersion that gave it.
         self.paths: Origins = dict.fromkeys(((), ("spec",), _MAIN), self.container_at)
         self.main = compact({"name": "main"} | {key: self.container.get(key) for key in ("image", "command", "args")})

@@ -5,26 +5,30 @@ from __future__ import annotations
 import json
 
 from kgen.core.findings import KeyPath
-from kgen.core.objects import Json, Object, Origins, compact, mapping, text
+from kgen.core.objects import Object, compact, mapping, text
 from kgen.core.waves import Wave
 from kgen.engine.render.context import Context
-from kgen.systems.kfp import GROUP
+from kgen.systems.kfp import GROUP, ir
+from kgen.systems.kfp.graph import Graph
+from kgen.systems.kfp.ir import writer
 from kgen.systems.kfp.kinds import MUTABLE
 from kgen.systems.kfp.model import Pipeline
 
 _API_VERSION = f"{GROUP}/v2beta1"
 
 
-def version_object(
-    ctx: Context, pipeline: Pipeline, at: KeyPath, name: str, spec: Json, platform: Json, origins: Origins | None = None
-) -> Object:
+def version_object(ctx: Context, pipeline: Pipeline, at: KeyPath, graph: Graph) -> Object:
     """The entry's main object, patched, and so the source of the files too. It has yet to be named."""
-    fields = compact(
-        {"pipelineName": name, "description": pipeline.description, "pipelineSpec": spec, "platformSpec": platform}
-    )
+    documents = {"pipelineSpec": writer.spec(graph), "platformSpec": writer.platform(graph)}
+    fields = {"spec": compact({"pipelineName": graph.name, "description": graph.description} | documents)}
+    origins = writer.origins(graph) | {
+        ("spec",): at,
+        (*ir.SPEC, "pipelineInfo"): at,
+        (*ir.KUBERNETES, "pipelineConfig"): (*at, "keepPods"),
+    }
     namespace = pipeline.namespace or ctx.config.namespace
     return ctx.make(
-        _API_VERSION, "PipelineVersion", pipeline, at, {"spec": fields}, origins, name=name, namespace=namespace
+        _API_VERSION, "PipelineVersion", pipeline, at, fields, origins, name=graph.name, namespace=namespace
     )
 
 

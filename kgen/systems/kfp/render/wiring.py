@@ -3,53 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
 
 from kgen.core.findings import Place, Problem, error
 from kgen.core.names import as_dns_label
-from kgen.core.objects import Json, compact
-from kgen.systems.kfp.render.graph import Constant, Graph, Output, Param, Source
+from kgen.core.objects import Json
+from kgen.systems.kfp.graph import ANY, FILE, TYPES, VALUE, Constant, Output, Param, Port, parameter_type
+from kgen.systems.kfp.ir import TASK_NAME
+from kgen.systems.kfp.render.steps import BaseStep, Wire
 from kgen.systems.kfp.render.text import stand_in
 
-# What an input or output is: one of these three, or one of KFP's parameter types.
-ANY = "any"  # a Python step's
-FILE = "file"
-VALUE = "value"  # a parameter of whichever type it is given
-TYPES = {
-    "text": "STRING",
-    "int": "NUMBER_INTEGER",
-    "float": "NUMBER_DOUBLE",
-    "bool": "BOOLEAN",
-    "list": "LIST",
-    "map": "STRUCT",
-}
-TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
-_WORDS = {str: "text", int: "int", float: "float", bool: "bool", list: "list", dict: "map"}
 _SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" for word, kind in TYPES.items()}
-
-
-class Port(NamedTuple):
-    kind: str
-    required: bool = True
-    is_none_unless_given: bool = False  # a component's optional value that has no default
-
-
-class Ports(NamedTuple):
-    inputs: dict[str, Port]
-    outputs: dict[str, Port]
-
-
-class Wire(NamedTuple):
-    kind: str  # FILE, or a parameter type
-    spec: Json  # the task's input
-    value: Any = None  # the constant, or the param's default
-    is_stand_in: bool = False  # whether the spec carries something other than that value as JSON
-
-
-def parameter_type(value: Any) -> str:
-    return TYPES[next(_WORDS[kind] for kind in type(value).__mro__ if kind in _WORDS)]
 
 
 def task_name(step: str) -> str:
@@ -60,45 +24,31 @@ def task_name(step: str) -> str:
     return f"step-{label}" if label[0].isdigit() else label
 
 
-def constant(value: Any) -> Wire:
-    return Wire(parameter_type(value), {"runtimeValue": {"constant": value}}, value)
-
-
-def definitions(kinds: Mapping[str, str]) -> Json:
-    """A component's inputDefinitions or outputDefinitions."""
-    artifact = {"schemaTitle": "system.Artifact", "schemaVersion": "0.0.1"}
-    return compact(
-        {
-            "artifacts": {
-                name: {"artifactType": dict(artifact)} for name, kind in kinds.items() if kind in (FILE, ANY)
-            },
-            "parameters": {name: {"parameterType": kind} for name, kind in kinds.items() if kind not in (FILE, ANY)},
-        }
-    )
-
-
 class Wiring:
-    def __init__(self, graph: Graph, ports: Mapping[str, Ports], params: Json) -> None:
-        self.ports = ports
-        self.params = params
+    """Sets the `wires` and `values` of the steps that could be read."""
+
+    def __init__(self, steps: Mapping[str, BaseStep], params: Json) -> None:
+        self.steps, self.params = steps, params
         self.problems: list[Problem] = []
-        self.wires: dict[str, dict[str, Wire]] = {step: {} for step in ports}
-        # Outputs of Python steps that are wanted as parameters too: by step and key, the output and the type.
-        self.values: dict[str, dict[str, tuple[str, str]]] = {step: {} for step in ports}
         bound = [
-            (step, argument, source, ports[step].inputs.get(argument, Port(ANY)))
-            for step in ports
-            for argument, source in graph.bindings[step].items()
+            (step, argument, source, step.inputs.get(argument, Port(ANY)))
+            for step in steps.values()
+            for argument, source in step.sources.items()
         ]
-        self.unset = _unset(params, ((source, port) for _, _, source, port in bound))
+        takers: dict[str, set[str]] = {}
+        for _, _, source, port in bound:
+            if isinstance(source, Param) and params[source.name] is None:
+                takers.setdefault(source.name, set()).add(port.kind if port.is_none_unless_given else "")
+        # The null params that only components take, and their types. To a component, a value left out is None.
+        self.unset = {name: kind for name, (kind, *others) in takers.items() if kind and not others}
         for step, argument, source, port in bound:
-            at = graph.nodes[step].at / "inputs" / argument
+            at = step.at / "inputs" / argument
             if port.is_none_unless_given and isinstance(source, Constant) and source.value is None:
                 continue
-            if wire := self._wire(source, port.kind, f"the input {argument} of the step {step}", at):
-                self.wires[step][argument] = wire
+            if wire := self._wire(source, port.kind, f"the input {argument} of the step {step.key}", at):
+                step.wires[argument] = wire
 
-    def _wire(self, source: Source, wanted: str, what: str, at: Place) -> Wire | None:
+    def _wire(self, source: Param | Output | Constant, wanted: str, what: str, at: Place) -> Wire | None:
         wire = self._from_output(source, wanted) if isinstance(source, Output) else self._from_value(source)
         if wire is None or wanted == ANY:
             return wire
@@ -117,32 +67,20 @@ class Wiring:
     def _from_value(self, source: Param | Constant) -> Wire:
         value = self.params[source.name] if isinstance(source, Param) else source.value
         carried = stand_in(value)
-        spec = {"componentInputParameter": source.name} if isinstance(source, Param) else constant(carried).spec
         if isinstance(source, Param) and source.name in self.unset:
-            return Wire(self.unset[source.name], spec)
-        return Wire(parameter_type(carried), spec, value, carried != json.loads(json.dumps(value)))
+            return Wire(self.unset[source.name], source)
+        given = source if isinstance(source, Param) else Constant(carried)
+        return Wire(parameter_type(carried), given, value, carried != json.loads(json.dumps(value)))
 
     def _from_output(self, source: Output, wanted: str) -> Wire | None:
-        if source.step not in self.ports:
+        if source.step not in self.steps:
             return None  # that step has a finding of its own
-        kind, key = self.ports[source.step].outputs[source.name].kind, source.name
+        kind, key = self.steps[source.step].outputs[source.name].kind, source.name
         if kind == ANY and wanted not in (ANY, FILE):
             kind = "STRING" if wanted == VALUE else wanted
             key = f"{key}-as-{next(word for word in TYPES if TYPES[word] == kind)}"
-            self.values[source.step][key] = (source.name, kind)
-        producer = {"producerTask": task_name(source.step)}
-        if kind in (ANY, FILE):
-            return Wire(FILE, {"taskOutputArtifact": producer | {"outputArtifactKey": key}})
-        return Wire(kind, {"taskOutputParameter": producer | {"outputParameterKey": key}})
-
-
-def _unset(params: Json, bound: Iterable[tuple[Source, Port]]) -> dict[str, str]:
-    """The null params that only components take, and their types. To a component, a value left out is None."""
-    takers: dict[str, set[Port]] = {}
-    for source, port in bound:
-        if isinstance(source, Param) and params[source.name] is None:
-            takers.setdefault(source.name, set()).add(port)
-    return {name: port.kind for name, (port, *others) in takers.items() if port.is_none_unless_given and not others}
+            self.steps[source.step].values[key] = (source.name, kind)
+        return Wire(FILE if kind == ANY else kind, Output(task_name(source.step), key))
 
 
 def _fits(given: str, wanted: str) -> bool:

@@ -6,22 +6,20 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from kgen.core.findings import Location, Problem, warning
-from kgen.systems.kfp.render.graph import Constant, Graph, Source
+from kgen.systems.kfp.graph import Constant, Source
 from kgen.systems.kfp.render.python.changes import Changes, Variable
 from kgen.systems.kfp.render.python.scopes import dotted
-from kgen.systems.kfp.render.steps import Kind
+from kgen.systems.kfp.render.steps import BaseStep
 from kgen.systems.kfp.render.steps.python import PythonStep
 
 _Change = tuple[str, str, Location]  # by which step, to what, and where
 
 
-def lost_results(graph: Graph, kinds: Mapping[str, Kind]) -> Iterator[Problem]:
-    if any(problem.severity == "error" for problem in graph.problems):
-        return
+def lost_results(kinds: Mapping[str, BaseStep]) -> Iterator[Problem]:
     inputs: dict[tuple[type, Source], _Change] = {}
     variables: dict[Variable, _Change] = {}
     for name, kind in kinds.items():
-        bound = {key: (type(each), each) for key, each in graph.bindings[name].items() if type(each) is not Constant}
+        bound = {key: (type(each), each) for key, each in kind.sources.items() if type(each) is not Constant}
         yield from (_changed_input(*inputs.pop(source), name) for source in bound.values() if source in inputs)
         if not isinstance(kind, PythonStep):
             continue

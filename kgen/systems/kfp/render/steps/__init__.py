@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgen.core.findings import At, Place, Problem, error
 from kgen.core.objects import Json
+from kgen.systems.kfp.graph import ANY, Constant, Output, Param, Port, Source, parameter_type
 from kgen.systems.kfp.model import Step
 from kgen.systems.kfp.render.files import Files
 from kgen.systems.kfp.render.text import TEMPLATE, for_kubernetes
-from kgen.systems.kfp.render.wiring import Ports, Wire
 
 _KEY = re.compile(r"[^\W\d][\w-]{0,99}")
 _PYTHON_ONLY = {
@@ -33,22 +33,41 @@ class Body(NamedTuple):
     env: dict[str, str]
 
 
-class Kind:
-    """Making one raises Invalid where nothing can be said of the step's inputs."""
+class Wire(NamedTuple):
+    kind: str  # FILE, or a parameter type
+    source: Source  # in KFP's names
+    value: Any = None  # the constant, or the param's default
+    is_stand_in: bool = False  # whether the source carries something other than that value as JSON
 
-    ports: Ports
-    takes_any = False
+
+def constant(value: Any) -> Wire:
+    return Wire(parameter_type(value), Constant(value), value)
+
+
+class BaseStep:
+    """By itself it stands for a step that cannot be read, of which a subclass raises Invalid: that takes any input."""
+
+    takes_any = True
     defined: At | None = None  # where its inputs are declared
     image = ""  # its own, in place of the step's
 
     def __init__(self, step: Step, at: Place, files: Files) -> None:
-        self.step = step
-        self.at = at
-        self.files = files
+        self.step, self.at, self.files, self.key = step, at, files, str(at.path[-1])
         self.problems: list[Problem] = []
-        self.defaults: Json = {}  # values that the task must give where nothing is bound
+        self.inputs: dict[str, Port] = {}
+        self.outputs = dict.fromkeys(step.outputs, Port(ANY))
+        # `Binding` fills in these two: where each input comes from, and why and where it waits for each other step.
+        self.sources: dict[str, Param | Output | Constant] = {}
+        self.waits: dict[str, tuple[str, Place]] = {}
+        # And `Wiring` these: how each input travels, and by key each output that is also a value, with its type.
+        self.wires: dict[str, Wire] = {}
+        self.values: dict[str, tuple[str, str]] = {}
 
-    def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
+    @property
+    def is_read(self) -> bool:
+        return type(self) is not BaseStep
+
+    def body(self) -> Body:
         raise NotImplementedError
 
     def refuse(self, key: str, why: str, help: str) -> None:

@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 from kgen.core import names
 from kgen.core.findings import Invalid, Location, Place, error
-from kgen.core.objects import Json, compact, dig, entries, mapping, sequence, text
+from kgen.core.objects import Json, compact, entries, mapping, sequence, text
 from kgen.core.words import suggest
 from kgen.source.files import decode
 from kgen.source.parser import Document, parse
 from kgen.source.scalars import Plain, keep_text, typed
+from kgen.systems.kfp.graph import FILE, TYPES, Constant, Graph, Param, Port
+from kgen.systems.kfp.ir.reader import ports, read
 from kgen.systems.kfp.model import Step
 from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.steps import Body, Kind
-from kgen.systems.kfp.render.wiring import FILE, TYPES, Port, Ports, Wire
+from kgen.systems.kfp.render.steps import BaseStep, Body, constant
 
 _V1_TYPES = TYPES | {
     name: TYPES[word]
@@ -36,56 +37,61 @@ _PARAMETER = re.compile(r"\{\{\$\.inputs\.parameters\['([^']+)'\]\}\}")
 _V1_ARTIFACTS = {"model": "system.Model", "dataset": "system.Dataset", "metrics": "system.Metrics"}
 
 
-class Component(NamedTuple):
+class _File(NamedTuple):
     image: str
     body: Body
-    ports: Ports
-    defaults: Json
+    inputs: dict[str, Port]
+    outputs: dict[str, Port]
+    defaults: Json  # values that the task must give where nothing is bound
+    graph: Graph
     document: Document
 
 
-class ComponentStep(Kind):
+class ComponentStep(BaseStep):
     def __init__(self, step: Step, at: Place, files: Files) -> None:
         super().__init__(step, at, files)
         place = at / "component"
-        self.component = files.parsed("component", files.path(step.component or "", place), place, _read)
-        self.ports, self.defined = self.component.ports, Place((), self.component.document)
-        self.defaults = self.component.defaults
+        file = self._file = files.parsed("component", files.path(step.component or "", place), place, _read)
+        self.inputs, self.outputs, self.takes_any = file.inputs, file.outputs, False
+        self.wires = {name: constant(value) for name, value in file.defaults.items()}
+        self.defined = Place((), file.document)
         if not step.image or files.is_inherited(at / "image"):
-            self.image = self.component.image
+            self.image = file.image
         self.refuse_packages()
         for key in ("command", "args"):
             if getattr(step, key):
                 self.refuse(key, "the component has its own", "remove it, and give values under inputs")
-        for what, key in _dropped(step, mapping(self.component.document.data)):
+        for what, key in _dropped(step, file.graph):
             message = f"this file is a pipeline of one task, and a step would drop its {what}"
             help = f"write {key} on the step, or compile the component alone"
             self.problems.append(error("pipeline/bad-component", place, message, help))
         for index, name in enumerate(step.outputs):
-            if name not in self.ports.outputs:
-                help = suggest(name, self.ports.outputs, "remove it")
+            if name not in self.outputs:
+                help = suggest(name, self.outputs, "remove it")
                 message = f"the component has no output {name}"
                 self.problems.append(error("pipeline/wrong-outputs", at / "outputs" / index, message, help))
 
-    def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
-        body = deepcopy(self.component.body)
+    def body(self) -> Body:
+        body = deepcopy(self._file.body)
         return body._replace(env=body.env | self.literal_env())
 
 
-def _dropped(step: Step, spec: Json) -> Iterator[tuple[str, str]]:
+def _dropped(step: Step, graph: Graph) -> Iterator[tuple[str, str]]:
     """What a pipeline sets on its one task and the step does not, with the step's key for it."""
     amounts = {*step.resources, *step.limits} - {"disk", names.DISK}
-    for task in mapping(spec, "root", "dag", "tasks").values():
-        component = mapping(spec, "components", text(task, "componentRef", "name"))
-        for name, source in mapping(task, "inputs", "parameters").items():
-            param = mapping(spec, "root", "inputDefinitions", "parameters", text(source, "componentInputParameter"))
-            given = param.get("defaultValue", dig(source, "runtimeValue", "constant"))
-            own = dig(component, "inputDefinitions", "parameters", name, "defaultValue")
-            if name not in step.inputs and given not in (None, own):
+    for task in graph.root.tasks.values():
+        component = graph.component(task)
+        params, own = (
+            {name: each.default for (_, name), each in ports(c.inputs).items()} for c in (graph.root, component)
+        )
+        for (_, name), source in task.inputs.items():
+            given = params.get(source.name) if isinstance(source, Param) else None
+            given = source.value if isinstance(source, Constant) else given
+            if name not in step.inputs and given not in (None, own.get(name)):
                 yield f"value for {name}", f"inputs: {{{name}: {{value: {_spelt(given)}}}}}"
-        if (retries := text(task, "retryPolicy", "maxRetryCount")) not in ("", "0") and step.retries is None:
+        if (retries := text(task.policies, "retryPolicy", "maxRetryCount")) not in ("", "0") and step.retries is None:
             yield "retries", f"retries: {retries}"
-        asked = mapping(spec, "deploymentSpec", "executors", text(component, "executorLabel"), "container", "resources")
+        asked = mapping(graph.executor(component).container, "resources")
         has = {name if name in ("cpu", "memory") else "accelerator" for name in amounts}
         for name, key in (("cpu", "cpu"), ("memory", "memory"), ("accelerator", "gpu")):
             if name not in has and any(name in field.lower() for field in asked):
@@ -96,13 +102,14 @@ def _spelt(value: Any) -> str:
     return str(value) if isinstance(value, Plain) else json.dumps(value) if isinstance(value, str) else "..."
 
 
-def _read(name: str, data: bytes) -> Component:
+def _read(name: str, data: bytes) -> _File:
     documents, problems = parse(decode(data, name), name, keep_text)
     if problems:
         raise Invalid(*problems)
+    spec = mapping(documents[0].data) if documents else {}
+    graph = read(spec)
     try:
-        spec = mapping(documents[0].data) if documents else {}
-        container, inputs, outputs = _from_v1(spec) if mapping(spec, "implementation") else _from_ir(spec)
+        container, inputs, outputs = _from_v1(spec) if mapping(spec, "implementation") else _from_ir(graph)
         if any(mapping(other.data, "platforms") for other in documents[1:]):
             raise ValueError("it has Kubernetes settings of its own, which belong on the step")
         command, args = ([str(word) for word in sequence(container, key)] for key in ("command", "args"))
@@ -110,7 +117,7 @@ def _read(name: str, data: bytes) -> Component:
             raise ValueError("it has no container with an image and a command")
         if not command and args[0].startswith("-"):
             raise ValueError("it has no command, and KFP never runs an image's entrypoint")
-        ports = Ports(_ports(inputs), _ports(outputs))
+        takes, gives = _ports(inputs), _ports(outputs)
     except ValueError as failure:
         help = "name a file that the KFP SDK compiled from one component, or a KFP 1 component.yaml"
         message = f"this cannot be a step's component: {failure}"
@@ -118,35 +125,24 @@ def _read(name: str, data: bytes) -> Component:
     env = {str(text(item, "name")): str(text(item, "value")) for _, item in entries(container, "env")}
     # KFP's driver fills these in from the task alone, and fails where only the component has a value.
     pasted = {name for word in command + args if '{"IfPresent":' not in word for name in _PARAMETER.findall(word)}
-    defaults = {}
-    for key in filter(pasted.__contains__, mapping(inputs, "parameters")):
-        if (default := mapping(inputs, "parameters", key).get("defaultValue")) is None:
-            ports.inputs[key] = Port(ports.inputs[key].kind)
-        else:
-            defaults[key] = default
-    return Component(str(container["image"]), Body(inputs, outputs, command, args, env), ports, defaults, documents[0])
+    defaults = {key: port.default for key, port in takes.items() if key in pasted and port.default is not None}
+    takes |= {key: Port(port.kind) for key, port in takes.items() if key in pasted and port.is_none_unless_given}
+    body = Body(inputs, outputs, command, args, env)
+    return _File(str(container["image"]), body, takes, gives, defaults, graph, documents[0])
 
 
 def _ports(definitions: Json) -> dict[str, Port]:
-    ports = {}
-    for group in ("artifacts", "parameters"):
-        for name in mapping(definitions, group):
-            spec = mapping(definitions, group, name)
-            kind = FILE if group == "artifacts" else text(spec, "parameterType")
-            if kind not in (FILE, *TYPES.values()) or spec.get("isArtifactList"):
-                raise ValueError(f"no step can give or take the type of {name}")
-            required = not spec.get("isOptional") and "defaultValue" not in spec
-            ports[name] = Port(kind, required, not required and kind != FILE and spec.get("defaultValue") is None)
-    return ports
+    found = {name: port for (_, name), port in ports(definitions).items()}
+    for name in (name for name, port in found.items() if port.kind not in (FILE, *TYPES.values())):
+        raise ValueError(f"no step can give or take the type of {name}")
+    return found
 
 
-def _from_ir(spec: Any) -> tuple[Json, Json, Json]:
-    components = list(mapping(spec, "components").values())
-    if len(components) != 1 or len(mapping(spec, "root", "dag", "tasks")) > 1:
-        raise ValueError("it is a pipeline" if components else "it has neither components nor an implementation")
-    container = mapping(spec, "deploymentSpec", "executors", text(components[0], "executorLabel"), "container")
-    inputs, outputs = (typed(mapping(components[0], key)) for key in ("inputDefinitions", "outputDefinitions"))
-    return container, inputs, outputs
+def _from_ir(graph: Graph) -> tuple[Json, Json, Json]:
+    if len(graph.components) != 1 or len(graph.root.tasks) > 1:
+        raise ValueError("it is a pipeline" if graph.components else "it has neither components nor an implementation")
+    (only,) = graph.components.values()
+    return graph.executor(only).container, typed(only.inputs), typed(only.outputs)
 
 
 def _from_v1(spec: Json) -> tuple[Json, Json, Json]:

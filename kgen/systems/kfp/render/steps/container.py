@@ -6,10 +6,11 @@ import re
 
 from kgen.core.findings import Place, error, warning
 from kgen.core.words import suggest
+from kgen.systems.kfp.graph import FILE, TYPES, VALUE, Port
+from kgen.systems.kfp.ir.writer import definitions
 from kgen.systems.kfp.model import Step
 from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.steps import Body, Kind
-from kgen.systems.kfp.render.wiring import FILE, TYPES, VALUE, Port, Ports, Wire, definitions
+from kgen.systems.kfp.render.steps import BaseStep, Body
 
 _PLACEHOLDER = re.compile(
     rf"\{{\{{ *(?:inputs\.([\w-]+)(\.path)?|outputs\.([\w-]+)\.(path|{'|'.join(TYPES)})) *\}}\}}",
@@ -17,10 +18,10 @@ _PLACEHOLDER = re.compile(
 _RUNS_SCRIPT = re.compile(r"(?:^|[ /])(?:(?:ba|da|a|z)?sh|python[\d.]*)(?: -\w+| pipefail)* -[a-z]*c$")
 
 
-class ContainerStep(Kind):
+class ContainerStep(BaseStep):
     def __init__(self, step: Step, at: Place, files: Files) -> None:
         super().__init__(step, at, files)
-        self.ports = Ports({}, {})
+        self.outputs, self.takes_any = {}, False
         self.refuse_packages()
         words = [(word, at / key / i) for key in ("command", "args") for i, word in enumerate(getattr(step, key))]
         self.words = [self._translate(word, place) for word, place in words]
@@ -34,15 +35,15 @@ class ContainerStep(Kind):
                 help = 'pass it as an argument: [sh, -c, \'echo "$1"\', sh, "{{inputs.NAME}}"]'
                 self.problems.append(warning("pipeline/value-in-script", place, message, help))
         for index, name in enumerate(step.outputs):
-            if name not in self.ports.outputs:
+            if name not in self.outputs:
                 message = f"the command is never told where to write the output {name}"
                 help = f'add "{{{{outputs.{name}.path}}}}" to command or args'
                 self.problems.append(error("pipeline/output-not-written", at / "outputs" / index, message, help))
-                self.ports.outputs[name] = Port(FILE)
+                self.outputs[name] = Port(FILE)
 
-    def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
-        inputs = definitions({name: wire.kind for name, wire in wires.items()})
-        outputs = definitions({name: port.kind for name, port in self.ports.outputs.items()})
+    def body(self) -> Body:
+        inputs = definitions({name: wire.kind for name, wire in self.wires.items()})
+        outputs = definitions({name: port.kind for name, port in self.outputs.items()})
         length = len(self.step.command)
         return Body(inputs, outputs, self.words[:length], self.words[length:], self.literal_env())
 
@@ -56,10 +57,10 @@ class ContainerStep(Kind):
 
     def _placeholder(self, match: re.Match[str], at: Place) -> str:
         if name := match[1]:
-            ports, kind = self.ports.inputs, FILE if match[2] else VALUE
+            ports, kind = self.inputs, FILE if match[2] else VALUE
             path = f"inputs.artifacts['{name}'].path" if kind == FILE else f"inputs.parameters['{name}']"
         else:
-            name, ports, kind = match[3], self.ports.outputs, TYPES.get(match[4], FILE)
+            name, ports, kind = match[3], self.outputs, TYPES.get(match[4], FILE)
             path = f"outputs.artifacts['{name}'].path" if kind == FILE else f"outputs.parameters['{name}'].output_file"
             if name not in self.step.outputs:
                 help = suggest(name, self.step.outputs, "add it to the step's outputs")

@@ -17,6 +17,8 @@ from kgen.core.quantity import Quantity
 from kgen.core.words import listing, suggest
 from kgen.engine.render.images import Images
 from kgen.source.files import display
+from kgen.systems.kfp.graph import ANY, FILE, Port
+from kgen.systems.kfp.ir.writer import definitions
 from kgen.systems.kfp.model import Step
 from kgen.systems.kfp.render.files import Files
 from kgen.systems.kfp.render.packages import StepPackages, torch
@@ -30,9 +32,8 @@ from kgen.systems.kfp.render.python.cargo import ARGUMENT_BYTES, TOO_LARGE, Carg
 from kgen.systems.kfp.render.python.paths import absent
 from kgen.systems.kfp.render.python.returns import Returns
 from kgen.systems.kfp.render.python.scopes import root
-from kgen.systems.kfp.render.steps import Body, Kind
+from kgen.systems.kfp.render.steps import BaseStep, Body
 from kgen.systems.kfp.render.text import encode, encode_json, is_inert, stand_in
-from kgen.systems.kfp.render.wiring import ANY, FILE, Port, Ports, Wire, definitions
 
 _REST_OF_CONTAINER = 1024  # its image, resources and keys
 _NEARLY = 96 * 1024
@@ -40,7 +41,7 @@ _ROOM = ARGUMENT_BYTES - 16 * 1024  # what kgen's own programs leave
 _PYTHON_IMAGE = re.compile(r"(?:.*/)?python:(3\.\d{1,2})(?!\d)")
 
 
-class PythonStep(Kind):
+class PythonStep(BaseStep):
     packages: StepPackages
     bundle: Bundle
 
@@ -61,8 +62,7 @@ class PythonStep(Kind):
         self.function = file.function(self.name)
         is_supplied = self.function.is_supplied
         self.defined, self.takes_any = self.function.at, self.function.takes_any or is_supplied
-        inputs = {name: Port(ANY, required and not is_supplied) for name, required in self.function.arguments.items()}
-        self.ports = Ports(inputs, dict.fromkeys(step.outputs, Port(ANY)))
+        self.inputs = {name: Port(ANY, needed and not is_supplied) for name, needed in self.function.arguments.items()}
         if self.function.is_component:
             message = f"{self.name} is a component of the KFP SDK, which cannot be called as a function"
             help = "remove its decorator, or compile it and name that file with component:"
@@ -105,8 +105,8 @@ class PythonStep(Kind):
         """Whether the image and the packages can run the code."""
         self.problems += Interpreter(self.step, self.packages, image, images).problems(self.bundle)
 
-    def body(self, wires: dict[str, Wire], values: dict[str, tuple[str, str]]) -> Body:
-        step, outputs = self.step, list(self.ports.outputs)
+    def body(self) -> Body:
+        step, outputs, wires, values = self.step, list(self.outputs), self.wires, self.values
         files = [name for name, wire in wires.items() if wire.kind == FILE]
         likes = {name: _like(wire.value) for name, wire in wires.items()}
         types, cargo = self.function.types, self._cargo
@@ -138,7 +138,7 @@ class PythonStep(Kind):
             command = ["python3", "-uc", program("install"), encode_json(install), "python", *command[1:]]
         words = (*command, *args, *step.env, *step.env.values())
         self.problems += self._size_problems(_REST_OF_CONTAINER + sum(map(_json_size, words)))
-        self.problems += self._path_problems(wires)
+        self.problems += self._path_problems()
         if unbound and self.function.is_supplied:
             message = f"not checked: that a decorator of {self.name} supplies {listing(unbound)}, which nothing binds"
             help = "if it does not, add a param of that name, or bind it under `inputs`"
@@ -182,9 +182,9 @@ class PythonStep(Kind):
         self.bundle = Bundle(self.files.repository, str(self.path), self.name, self.at / "python", is_installed)
         self._cargo = Cargo(self.files, self.bundle)
 
-    def _path_problems(self, wires: dict[str, Wire]) -> Iterator[Problem]:
+    def _path_problems(self) -> Iterator[Problem]:
         cargo, repository = self._cargo, self.files.repository
-        given: dict[str, ast.expr] = {name: ast.Constant(wire.value) for name, wire in wires.items()}
+        given: dict[str, ast.expr] = {name: ast.Constant(wire.value) for name, wire in self.wires.items()}
         folders = [cargo.working_folder, *repository.above(str(self.path.parent)), self.files.folder]
         # An image that is built from the repository may have the file in its own working folder.
         is_built = (

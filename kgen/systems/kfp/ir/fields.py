@@ -8,7 +8,7 @@ from typing import Any
 
 from kgen.core.versions import Version
 from kgen.engine.shapes import ANY_KEY, ONE_OF, Since, alike, choices
-from kgen.systems.kfp.render.wiring import TYPES
+from kgen.systems.kfp.graph import TYPES
 
 _texts = partial(alike, str)
 

@@ -15,8 +15,8 @@ from kgen.engine.check.wording import as_key, only_if
 from kgen.engine.shapes import misfits
 from kgen.model.base import camel
 from kgen.systems.kfp import NEWEST
-from kgen.systems.kfp.checks.fields import PIPELINE_VERSION
-from kgen.systems.kfp.checks.releases import too_new
+from kgen.systems.kfp.ir.fields import PIPELINE_VERSION
+from kgen.systems.kfp.ir.releases import too_new
 
 # The text that protobuf's JSON parser takes for a type.
 _SPELLINGS = {int: r"-?[0-9]+", float: r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?", timedelta: r"-?[0-9]+(\.[0-9]{1,9})?s"}

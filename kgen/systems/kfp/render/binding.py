@@ -2,89 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
 
-from kgen.core.findings import At, Place, Problem, error
+from kgen.core.findings import Place, Problem, error
 from kgen.core.words import listing, nearest, suggest
+from kgen.systems.kfp.graph import Constant, Output, Param, find_cycle
+from kgen.systems.kfp.render.steps import BaseStep
 
 
-class Param(NamedTuple):
-    name: str
+class Binding:
+    """Sets the steps' `sources` and `waits`, in order. Each looks for its arguments before it offers its outputs."""
 
-
-class Output(NamedTuple):
-    step: str
-    name: str
-
-
-class Constant(NamedTuple):
-    value: Any
-
-
-Source = Param | Output | Constant
-
-
-class Node(NamedTuple):
-    """A step, as far as the graph goes."""
-
-    name: str
-    at: Place
-    arguments: Mapping[str, bool]  # by name, whether it is required
-    outputs: Sequence[str]
-    inputs: Mapping[str, str | Constant]
-    after: Sequence[str] = ()
-    takes_any: bool = False
-    defined: At | None = None  # where the arguments are declared, if elsewhere
-    outputs_known: bool = True  # not so for a component that could not be read
-
-
-class Graph:
-    """A pipeline's steps, bound in order. Each looks for its arguments before it offers its outputs."""
-
-    def __init__(self, nodes: Sequence[Node], params: Collection[str]) -> None:
-        self.nodes = {node.name: node for node in nodes}
-        self.params = params
+    def __init__(self, nodes: Mapping[str, BaseStep], params: Collection[str]) -> None:
+        self.nodes, self.params = nodes, params
         self.problems: list[Problem] = []
-        self.bindings: dict[str, dict[str, Source]] = {}
-        self.waits: dict[str, dict[str, tuple[str, Place]]] = {}  # by step, those it waits for: why, and where
         self._latest: dict[str, Output] = {}
         self._complete = True  # whether every output so far is known
-        for node in nodes:
-            self.bindings[node.name] = dict(self._bind(node))
-            self.waits[node.name] = dict(self._waits(node))
-            self._latest.update((name, Output(node.name, name)) for name in node.outputs)
-            self._complete &= node.outputs_known
+        for node in nodes.values():
+            node.sources = dict(self._bind(node))
+            node.waits = dict(self._waits(node))
+            self._latest.update((name, Output(node.key, name)) for name in node.outputs)
+            self._complete &= _has_known_outputs(node)
         self._find_cycles()
 
-    def _bind(self, node: Node) -> Iterator[tuple[str, Source]]:
-        for argument, required in node.arguments.items():
-            if argument not in node.inputs:
+    def _bind(self, node: BaseStep) -> Iterator[tuple[str, Param | Output | Constant]]:
+        for argument, port in node.inputs.items():
+            if argument not in node.step.inputs:
                 if source := self._lookup(argument):
                     yield argument, source
-                elif required and self._complete:
+                elif port.required and self._complete:
                     self.problems.append(self._unbound(node, argument))
-        for argument, wanted in node.inputs.items():
+        for argument, wanted in node.step.inputs.items():
             at = node.at / "inputs" / argument
-            if argument not in node.arguments and not node.takes_any:
-                message = f"the step {node.name} has no argument {argument}"
-                help = suggest(argument, node.arguments, "remove this line")
+            given = None if isinstance(wanted, str) else self._constant(wanted, at)
+            if argument not in node.inputs and not node.takes_any:
+                message = f"the step {node.key} has no argument {argument}"
+                help = suggest(argument, node.inputs, "remove this line")
                 self.problems.append(error("pipeline/unknown-argument", at._replace(key=True), message, help))
-            elif source := wanted if isinstance(wanted, Constant) else self._named(wanted, at):
-                yield argument, source
+            elif found := given or self._named(wanted, at):
+                yield argument, found
 
-    def _lookup(self, name: str) -> Source | None:
+    def _constant(self, value: object, at: Place) -> Constant:
+        if isinstance(value, dict) and value.keys() <= {"value"}:
+            return Constant(value.get("value"))
+        message = "an input is a name, STEP.OUTPUT, or {value: ...}"
+        self.problems.append(error("pipeline/unknown-input", at, message, "for a constant, write {value: ...}"))
+        return Constant(value)
+
+    def _lookup(self, name: str) -> Param | Output | None:
         return self._latest.get(name) or (Param(name) if name in self.params else None)
 
-    def _named(self, wanted: str, at: Place) -> Source | None:
+    def _named(self, wanted: str, at: Place) -> Param | Output | None:
         """What a value of `inputs` names."""
         if source := self._lookup(wanted):
             return source
         step, _, output = wanted.rpartition(".")
         if producer := self.nodes.get(step):
-            if output in producer.outputs or not producer.outputs_known:
+            if output in producer.outputs or not _has_known_outputs(producer):
                 return Output(step, output)
             message = f"the step {step} has no output {output}"
             help = suggest(output, producer.outputs, "add it to that step's outputs")
@@ -92,19 +67,19 @@ class Graph:
             return None
         else:
             message = f"{wanted} is no param, no earlier step's output, and no STEP.OUTPUT"
-            qualified = [f"{node.name}.{name}" for node in self.nodes.values() for name in node.outputs]
+            qualified = [f"{node.key}.{name}" for node in self.nodes.values() for name in node.outputs]
             later = next((name for name in qualified if name.endswith(f".{wanted}")), None)
             match = later or nearest(wanted, qualified if step else [*self._latest, *self.params])
             help = f"did you mean {match}?" if match else "name one of those, or write {value: ...} for a constant"
         self.problems.append(error("pipeline/unknown-input", at, message, help))
         return None
 
-    def _unbound(self, node: Node, argument: str) -> Problem:
-        message = f"the argument {argument} of the step {node.name} is no param and no earlier step's output"
+    def _unbound(self, node: BaseStep, argument: str) -> Problem:
+        message = f"the argument {argument} of the step {node.key} is no param and no earlier step's output"
         others = (other for other in self.nodes.values() if other is not node and argument in other.outputs)
         known = [*self.params, *self._latest]
         if later := next(others, None):
-            help = f"the step {later.name} gives it, but comes later: move that step up, or give it before: {node.name}"
+            help = f"the step {later.key} gives it, but comes later: move that step up, or give it before: {node.key}"
         elif match := nearest(argument, known):
             help = f"if it means {match}, add inputs: {{{argument}: {match}}}"
         else:
@@ -113,19 +88,19 @@ class Graph:
         notes = [("the argument is declared", node.defined)] if node.defined else []
         return error("pipeline/unbound-argument", node.at._replace(key=True), message, help, *notes)
 
-    def _waits(self, node: Node) -> Iterator[tuple[str, tuple[str, Place]]]:
-        for index, other in enumerate(node.after):
+    def _waits(self, node: BaseStep) -> Iterator[tuple[str, tuple[str, Place]]]:
+        for index, other in enumerate(node.step.after):
             if other in self.nodes:
                 yield other, ("runs after", node.at / "after" / index)
             else:
                 self.problems.append(_unknown_step(other, node.at / "after" / index, self.nodes))
-        for argument, source in self.bindings[node.name].items():
+        for argument, source in node.sources.items():
             if isinstance(source, Output):
-                at = node.at / "inputs" / argument if argument in node.inputs else node.at
+                at = node.at / "inputs" / argument if argument in node.step.inputs else node.at
                 yield source.step, (f"takes {source.name} from", at)
 
     def _find_cycles(self) -> None:
-        waits = {name: list(others) for name, others in self.waits.items()}
+        waits = {name: list(node.waits) for name, node in self.nodes.items()}
         position = {name: index for index, name in enumerate(self.nodes)}
         while cycle := find_cycle(waits):
             edges = list(pairwise(cycle))
@@ -133,20 +108,15 @@ class Graph:
             start = max(range(len(edges)), key=lambda i: position[edges[i][1]] - position[edges[i][0]])
             edges = edges[start:] + edges[:start]
             first, second = edges[0]
-            walk = ", which ".join(f"{self.waits[step][other][0]} {other}" for step, other in edges)
+            walk = ", which ".join(f"{self.nodes[step].waits[other][0]} {other}" for step, other in edges)
             help = f"change this, so that {first} does not wait for {'itself' if first == second else second}"
             message = f"these steps form a cycle: {first} {walk}"
-            self.problems.append(error("pipeline/cycle", self.waits[first][second][1], message, help))
+            self.problems.append(error("pipeline/cycle", self.nodes[first].waits[second][1], message, help))
             waits[first].remove(second)
 
 
-def find_cycle(waits: dict[str, list[str]]) -> list[str]:
-    """Steps that each wait for the next, the last being the first again."""
-    try:
-        TopologicalSorter(waits).prepare()
-    except CycleError as found:
-        return list(reversed(found.args[1]))
-    return []
+def _has_known_outputs(node: BaseStep) -> bool:
+    return node.is_read or not node.step.component
 
 
 def _unknown_step(name: str, at: Place, steps: Collection[str]) -> Problem:

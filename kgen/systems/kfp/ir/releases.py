@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.core.findings import Place, Problem, error
-from kgen.core.objects import Json, Object, dig, mapping, sequence, text
+from kgen.core.objects import Json, Object, mapping, sequence
 from kgen.core.versions import Version
 from kgen.engine.check.wording import is_generated
-from kgen.systems.kfp.render import ir
+from kgen.systems.kfp import ir
+from kgen.systems.kfp.graph import Graph
+from kgen.systems.kfp.ir.reader import ports
 
 _OWN_TEMPLATES_SINCE = Version(2, 14)
 _UNSET_PARAMS_SINCE = Version(2, 5)
@@ -25,21 +27,21 @@ def too_new(at: Place, what: str, first: Version, version: Version) -> Problem:
     return error("pipeline/needs-later-kfp", at, message, "remove it, or upgrade KFP")
 
 
-def check(obj: Object, version: Version) -> Iterator[Problem]:
-    yield from _clauses(obj, version)
+def check(obj: Object, graph: Graph, version: Version) -> Iterator[Problem]:
+    yield from _clauses(obj, graph, version)
     if version < _OWN_TEMPLATES_SINCE:
-        yield from _shared_templates(obj, version)
-    params = (*ir.SPEC, "root", "inputDefinitions", "parameters")
-    for name, param in mapping(obj.body, *params).items() if version < _UNSET_PARAMS_SINCE else ():
-        if dig(param, "isOptional") and dig(param, "defaultValue") is None:
-            yield too_new(obj.at(*params, name), "a param without a value", _UNSET_PARAMS_SINCE, version)
+        yield from _shared_templates(obj, graph, version)
+    for slot, port in ports(graph.root.inputs).items() if version < _UNSET_PARAMS_SINCE else ():
+        if port.is_none_unless_given:
+            at = obj.at(*ir.ROOT, "inputDefinitions", *slot)
+            yield too_new(at, "a param without a value", _UNSET_PARAMS_SINCE, version)
 
 
-def _clauses(obj: Object, version: Version) -> Iterator[Problem]:
+def _clauses(obj: Object, graph: Graph, version: Version) -> Iterator[Problem]:
     """The SDK writes these into a command. A release that does not know one passes its JSON to the program."""
-    for label, executor in mapping(obj.body, *ir.EXECUTORS).items():
+    for label, executor in graph.executors.items():
         for key in ("command", "args"):
-            for index, word in enumerate(map(str, sequence(executor, "container", key))):
+            for index, word in enumerate(map(str, sequence(executor.container, key))):
                 path = (*ir.EXECUTORS, label, "container", key, index)
                 if word.startswith('{"Concat":'):
                     message, help = "KFP cannot fill in a ConcatPlaceholder", "join the parts in an f-string instead"
@@ -48,14 +50,13 @@ def _clauses(obj: Object, version: Version) -> Iterator[Problem]:
                     yield too_new(obj.at(*path), "a command with IfPresent", _IF_PRESENT_SINCE, version)
 
 
-def _shared_templates(obj: Object, version: Version) -> Iterator[Problem]:
+def _shared_templates(obj: Object, graph: Graph, version: Version) -> Iterator[Problem]:
     """There is one Argo template for the steps that retry and one for the rest, each made from its first step."""
     firsts: dict[bool, tuple[str, Json]] = {}
-    for name, task in sorted(mapping(obj.body, *ir.TASKS).items()):
-        label = text(obj.body, *ir.SPEC, "components", text(task, "componentRef", "name"), "executorLabel")
-        if not mapping(obj.body, *ir.EXECUTORS, label, "container"):
+    for name, task in sorted(graph.root.tasks.items()):
+        if not graph.executor(component := graph.component(task)).container:
             continue
-        metadata, retries = (*ir.CONFIGS, label, "podMetadata"), (*ir.TASKS, name, "retryPolicy")
+        metadata, retries = (*ir.PODS, component.executor, "podMetadata"), (*ir.TASKS, name, "retryPolicy")
         own = {"queue, priority and labels": metadata, "retries": retries}
         settings = {what: mapping(obj.body, *path) for what, path in own.items()}
         first, theirs = firsts.setdefault(bool(settings["retries"]), (name, settings))
