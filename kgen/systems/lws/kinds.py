@@ -12,6 +12,7 @@ from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod, Workload, count_at, pod_set
 from kgen.systems.lws import GROUP
 
+INTEGRATION = f"{GROUP}/leaderworkerset"
 TEMPLATES = ("spec", "leaderWorkerTemplate")
 REPLICAS, SIZE = ("spec", "replicas"), (*TEMPLATES, "size")
 ROLLOUT = ("spec", "rolloutStrategy", "rollingUpdateConfiguration")
@@ -30,7 +31,7 @@ def groups(obj: Object, state: DesiredState) -> Iterator[Workload]:
         pods = [_members(obj, "workerTemplate", "", size)]
     else:
         pods = [_members(obj, "leaderTemplate", "leader", 1), _members(obj, "workerTemplate", "worker", size - 1)]
-    workload = Workload(obj, pods, (f"{GROUP}/leaderworkerset",), gangs=(replicas, replicas), lasting=True)
+    workload = Workload(obj, pods, (INTEGRATION,), gangs=(replicas, replicas), lasting=True)
     workload.surge = int(replicas > 0 and rollout_count(obj, "maxUnavailable") == 0)
     workload.in_place = "set rolloutStrategy.rollingUpdateConfiguration.maxUnavailable to 1"
     yield workload
