@@ -36,6 +36,8 @@ class Installation:
         self.transformations = {text(each, "input"): each for _, each in entries(body, "resources", "transformations")}
         self.ignores_undeclared = text(body, "resources", "quotaCheckStrategy") == "IgnoreUndeclared"
         self.has_topology = dig(body, "featureGates", "TopologyAwareScheduling") is not False
+        elastic = dig(body, "featureGates", "ElasticJobsViaWorkloadSlices")
+        self.has_elastic_jobs = elastic if elastic is not None else self.version >= (0, 18) or not self.known
         self.managed = _managed_namespaces(body)
         block = body.get("fairSharing")
         switched = dig(block, "enable") is True if text(body, "apiVersion").endswith("/v1beta1") else block is not None

@@ -9,7 +9,7 @@ from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Json, Object, Part, dig, entries, mapping, sequence, text
 from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
-from kgen.core.workloads import Pod, Workload, count_at, pod_set
+from kgen.core.workloads import Pod, Workload, pod_set
 from kgen.systems.kubernetes.workloads import FINISHING
 from kgen.systems.ray import GROUP
 
@@ -24,7 +24,7 @@ TOLERANT = "ray.io/ft-enabled"
 _UNBOUNDED = 2**31 - 1  # maxReplicas' default
 _AUTOSCALER = {side: {"cpu": "500m", "memory": "512Mi"} for side in ("requests", "limits")}
 _SUBMITTING = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
-_REDIS_CLEANUP = {"cpu": "200m", "memory": "256Mi"}
+REDIS_CLEANUP = {"cpu": "200m", "memory": "256Mi"}
 
 
 class Group(NamedTuple):
@@ -45,12 +45,22 @@ class Group(NamedTuple):
     def what(self) -> str:
         return "the head" if self.is_head else f"the group {self.name}".strip()
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """minReplicas and maxReplicas."""
+        return self.number("minReplicas", 0), self.number("maxReplicas", _UNBOUNDED)
+
+    def number(self, field: str, default: int) -> int:
+        written = self.fields.get(field)
+        return max(written, 0) if type(written) is int else default
+
 
 class Cluster:
     """The cluster that an object of any of the three kinds asks for."""
 
     def __init__(self, obj: Object) -> None:
         self.obj = obj
+        self.integration = f"{GROUP}/{obj.kind.lower()}"
         self.path = CLUSTER_AT[obj.kind]
         self.spec = mapping(obj.body, *self.path)
         self.annotations = mapping(obj.body, "metadata", "annotations")
@@ -69,19 +79,16 @@ class Cluster:
         """In pods: the least that KubeRay runs of a group, those that it starts with, and the most."""
         if group.is_head:
             return 1, 1, 1
-        hosts = 0 if group.fields.get("suspend") is True else self._count(group, "numOfHosts", 1)
-        least, most = self._count(group, "minReplicas", 0), self._count(group, "maxReplicas", _UNBOUNDED)
-        first = max(least, min(self._count(group, "replicas", 0), most)) * hosts
+        hosts = 0 if group.fields.get("suspend") is True else group.number("numOfHosts", 1)
+        least, most = group.bounds
+        first = max(least, min(group.number("replicas", 0), most)) * hosts
         if not self.autoscales:
             return first, first, first
         return least * hosts, first, None if most >= _UNBOUNDED else max(most * hosts, first)
 
     def charged(self, group: Group) -> int:
         """The pods that Kueue charges a group for. It reads neither the bounds nor `suspend`."""
-        return 1 if group.is_head else self._count(group, "replicas", 0) * max(self._count(group, "numOfHosts", 1), 1)
-
-    def _count(self, group: Group, field: str, default: int) -> int:
-        return count_at(self.obj, (*group.path, field), default)
+        return 1 if group.is_head else group.number("replicas", 0) * max(group.number("numOfHosts", 1), 1)
 
 
 class Node(Pod):
@@ -101,7 +108,7 @@ class Node(Pod):
 
 
 def workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
-    cluster, integrations = Cluster(obj), (f"{GROUP}/{obj.kind.lower()}",)
+    cluster = Cluster(obj)
     if cluster.is_borrowed:  # Kueue passes over it, and the default submitter's image is that of the other cluster
         if cluster.mode == "K8sJobMode" and mapping(obj.body, *SUBMITTER):
             pod = pod_set(obj, SUBMITTER, "submitter", handed_down=(), restart_policies=FINISHING)
@@ -112,7 +119,7 @@ def workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
     pods = [_head(cluster), *(_workers(cluster, group) for group in cluster.workers)]
     if cluster.mode == "K8sJobMode":
         pods.append(_submitter(cluster))
-    workload = Workload(obj, pods, integrations, lasting=obj.kind != "RayJob")
+    workload = Workload(obj, pods, (cluster.integration,), lasting=obj.kind != "RayJob")
     strategy = text(obj.body, "spec", "upgradeStrategy", "type")
     workload.rolls_out = strategy == "Recreate" if obj.kind == "RayCluster" else workload.lasting and strategy != "None"
     if obj.kind == "RayService" and strategy in ("", "NewCluster") and not pods[0].queue:  # Kueue charges one cluster
@@ -158,7 +165,7 @@ def _with_cleanup(first: Json, *others: Json, spec: Json) -> Json:
     written = mapping(first, "resources", "requests")
     raised = {
         name: least
-        for name, least in _REDIS_CLEANUP.items()
+        for name, least in REDIS_CLEANUP.items()
         if (Quantity.maybe(written.get(name)) or ZERO) < Quantity.parse(least)
     }
     resources = mapping(first, "resources") | {"requests": written | raised}

@@ -1,0 +1,1 @@
+"""KubeRay's rules, and Kueue's for its kinds."""
