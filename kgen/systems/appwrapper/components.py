@@ -43,12 +43,7 @@ class Component:
         if not path.startswith("template") or _STEP.sub("", rest := path.removeprefix("template")):
             return None
         root = tuple(key or int(index) for key, index in _STEP.findall(rest))
-        return (
-            root
-            if isinstance(dig(self.obj.body, *root, "spec"), dict)
-            and dig(self.obj.body, *root, "spec", "containers") is not None
-            else None
-        )
+        return root if dig(self.obj.body, *root, "spec", "containers") is not None else None
 
 
 def components(wrapper: Object) -> Iterator[Component]:

@@ -29,6 +29,7 @@ def wrapped(obj: Object, state: DesiredState) -> Iterator[Workload]:
         _hand_down(obj, pod)
     workload = Workload(obj, pods, (f"{GROUP}/appwrapper",), lasting=any(each.lasting for each in inner))
     workload.rolls_out = False
+    workload.parts = [each.obj for each in found if not each.is_wrapper]
     workload.unknown = next((each.unknown for each in inner if any(each.unknown)), workload.unknown)
     yield workload
 
