@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Json, Object, compact, dig, mapping
 from kgen.systems.kfp import ir
@@ -12,9 +14,10 @@ def outline(spec: Json, platform: Json) -> Json:
     return _outline({"spec": {"pipelineSpec": spec, "platformSpec": platform}}).body
 
 
-def outline_at(version: Object, *path: str | int) -> Place:
-    """Where a field of a PipelineVersion's outline was asked for."""
-    return version.at(*_outline(version.body).at(*path).path)
+def outline_at(version: Object) -> Callable[..., Place]:
+    """From a path in a PipelineVersion's outline to where that field was asked for."""
+    outlined = _outline(version.body)
+    return lambda *path: version.at(*outlined.at(*path).path)
 
 
 def _outline(body: Json) -> Object:

@@ -34,7 +34,7 @@ def pipelines_run(state: DesiredState) -> Iterator[Problem]:
         return
     version = state.config.cluster.kfp.version
     is_whole = not has_errors(ctx.problems)  # a step with an error may be missing
-    for obj in ctx.pipelines:
+    for obj in ctx.kept.get("kfp", {}).values():
         pipeline = state.config.pipelines[str(obj.at().path[1])]
         if pipeline.patch or version < NEWEST or any(step.component for step in pipeline.steps.values()):
             yield from _version_problems(obj, version, with_links=is_whole and bool(pipeline.patch))

@@ -43,7 +43,7 @@ class PipelineRenderer:
         graph = self._graph(wiring.unset)
         version = versions.version_object(ctx, pipeline, self.at.path, graph)
         self._add_files_and_pods(version, graph)
-        ctx.pipelines.append(version)
+        ctx.kept.setdefault("kfp", {})[self.name] = version  # whichever the store
         if ctx.config.cluster.kfp.store == "kubernetes":
             ctx.objects += versions.stored(ctx, pipeline, self.at.path, self.name, version)
         ctx.problems += [*problems, *binding.problems, *wiring.problems, *params.lost_digits(ctx.source.data, self.at)]
