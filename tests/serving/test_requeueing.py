@@ -8,8 +8,8 @@ import pytest
 from kgen.core.objects import Object
 from kgen.core.versions import Version
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.impact.immutable import explain_replacement
 from kgen.engine.diff.pairs import Pair
+from kgen.systems.kserve.impact import explain_requeueing
 from tests.rules import seeds
 from tests.rules.checking import changed
 
@@ -52,7 +52,7 @@ def test_what_kueue_refuses(before, after, kueue, expected):
     body = seeds.service({"sklearn": {}}, "Standard")
     wanted = Object(changed(body, after), {(): ()})
     pair = Pair(wanted.identity, changed(body, before), wanted)
-    explain_replacement(pair, "knative", Version(0, kueue))
+    explain_requeueing(pair, Object(pair.before, {(): ()}), wanted, Version(0, kueue))
     assert (pair.replaced, [impact.level for impact in pair.impacts]) == expected
 
 

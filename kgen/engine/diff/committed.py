@@ -5,28 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from kgen.core.findings import Invalid, KeyPath, KgenError, Problem, has_errors
-from kgen.core.objects import Identity, Json, Object, mapping, text
+from kgen.core import names
+from kgen.core.findings import Invalid, KgenError, Problem, has_errors
+from kgen.core.objects import Identity, Json, Object, text
 from kgen.engine.diff.changes import FILE, Level
 from kgen.engine.diff.compare import Field, compare, differences
 from kgen.engine.diff.git import Commit
+from kgen.engine.diff.hooks import Folder, Syncer, hooks
 from kgen.engine.diff.normal import normal_value
-from kgen.engine.diff.pairs import Pair
-from kgen.engine.diff.versions import outline
+from kgen.engine.diff.pairs import Pair, leaving
 from kgen.output import index
 from kgen.output.layout import HEADER, KUSTOMIZATION, is_object_file, object_path
 from kgen.source.files import decode
 from kgen.source.parser import parse
 from kgen.source.scalars import as_kubectl
-from kgen.systems.gitops.added_metadata import deletes_its_objects
-from kgen.systems.gitops.marks import owner_labels
 
-# By folder of rendered/: the section that its files come from, and what it takes for them to have effect.
-_FOLDERS: dict[str, tuple[KeyPath, str]] = {
-    "kfp": (("pipelines",), ""),
-    "patches": (("cluster",), "no sync of cluster/ applies this: the installation that it patches must take it"),
-    "gitops": (("gitops",), "no sync of cluster/ applies this: apply it where the controller's objects are kept"),
-}
+_PATCHES = Folder(
+    lambda entry: ("cluster",), "no sync of cluster/ applies this: the installation that it patches must take it"
+)
 
 
 class Committed:
@@ -50,33 +46,24 @@ class Committed:
             if self.files[path] == files.get(path):
                 objects.append(current[path])
             else:
-                bodies = self._documents(self.files[path], path)
-                objects += [Object(body, {(): ()}, shared=_is_shared(body)) for body in bodies]
+                objects += [Object(body, {(): ()}, shared=_is_shared(body)) for body in self.documents(path)]
         return objects
 
-    @property
-    def orphans(self) -> bool | None:
-        """Whether deleting its Flux Kustomizations leaves their objects. None where it has none."""
-        specs = [
-            mapping(self._documents(x, p), 0, "spec") for p, x in self.files.items() if p.startswith("gitops/flux-")
-        ]
-        return not any(map(deletes_its_objects, specs)) if specs else None
+    def documents(self, path: str) -> list[Json]:
+        return self._documents(self.files[path], path)
 
     def file_pairs(self, files: dict[str, str]) -> list[Pair]:
-        """Changes outside cluster/. A pipeline's components repeat it, so they show only if it has not changed."""
+        """Changes outside cluster/."""
         changed = {path for path in self.files.keys() | files.keys() if self.files.get(path) != files.get(path)}
-        pairs = []
-        for path in sorted(changed):
-            folder, entry, *rest = path.split("/")
-            repeats = rest[:1] == ["components"] and f"kfp/{entry}/pipeline.yaml" in changed
-            if folder in _FOLDERS and not repeats:
-                pairs.append(self._file_pair(path, self.files.get(path), files.get(path)))
-        return pairs
+        folders = {"patches": _PATCHES} | {name: folder for each in hooks("FOLDERS") for name, folder in each.items()}
+        return [
+            self._file_pair(path, folder, self.files.get(path), files.get(path))
+            for path in sorted(changed)
+            if (folder := folders.get(path.partition("/")[0])) and folder.repeated_in(path) not in changed
+        ]
 
-    def _file_pair(self, path: str, old: str | None, new: str | None) -> Pair:
-        folder, entry, *_ = path.split("/")
-        section, impact = _FOLDERS[folder]
-        before, after = (None if each is None else self._content(each, path) for each in (old, new))
+    def _file_pair(self, path: str, folder: Folder, old: str | None, new: str | None) -> Pair:
+        before, after = (None if each is None else folder.content(self._documents(each, path)) for each in (old, new))
         fields: list[Field] = []
         if before is not None and after is not None:
             fields = (
@@ -84,17 +71,12 @@ class Committed:
                 if "metadata" in after
                 else differences(("", ""), *map(normal_value, (before, after)))
             )
-        written = None if after is None else Object({}, {(): (*section, entry) if folder == "kfp" else section})
+        written = None if after is None else Object({}, {(): folder.origin(path.split("/")[1])})
         pair = Pair(Identity("", FILE, "", path), before, written, fields)
-        if impact and not path.endswith(KUSTOMIZATION):
-            pair.say(Level.INFORMS, impact)
+        pair.outlined = True
+        if folder.impact and not path.endswith(KUSTOMIZATION):
+            pair.say(Level.INFORMS, folder.impact)
         return pair
-
-    def _content(self, content: str, path: str) -> Json:
-        documents = self._documents(content, path)
-        if path.startswith("kfp/"):
-            return outline(mapping(documents, 0), mapping(documents, 1))
-        return documents[0] if len(documents) == 1 else {"documents": documents}
 
     def _decoded(self, content: bytes, path: str) -> str:
         try:
@@ -119,15 +101,14 @@ class Committed:
         )
 
 
-def object_pairs(before: Sequence[Object], after: Sequence[Object]) -> tuple[list[Pair], dict[Identity, Json]]:
-    """A pair for each object of `after`, and the objects that only `before` has."""
+def object_pairs(before: Sequence[Object], after: Sequence[Object], syncer: Syncer) -> list[Pair]:
     left = {obj.identity: obj.body for obj in before}
     pairs = []
     for obj in after:
         old = left.pop(obj.identity, None)
         pairs.append(Pair(obj.identity, old, obj, () if old is None or old is obj.body else compare(old, obj.body)))
-    return pairs, left
+    return pairs + leaving(left, syncer)
 
 
 def _is_shared(body: Json) -> bool:
-    return not all(text(body, "metadata", "labels", key) for key in owner_labels(""))
+    return not all(text(body, "metadata", "labels", key) for key in (names.MANAGED_BY_LABEL, names.ENVIRONMENT_LABEL))

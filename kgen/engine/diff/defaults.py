@@ -6,8 +6,8 @@ from typing import Any
 
 from kgen.core.findings import KeyPath
 from kgen.core.systems import kind_of
+from kgen.engine.diff.hooks import hooks
 from kgen.engine.diff.normal import ORDER, Items, Key, normal_value
-from kgen.systems.kserve.pods.components import COMPONENTS, MAIN_CONTAINER
 
 _PROBE = {
     "initialDelaySeconds": 0,
@@ -16,13 +16,13 @@ _PROBE = {
     "successThreshold": 1,
     "failureThreshold": 3,
 }
-_CONTAINER = {
+CONTAINER = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
     "workingDir": "",
     **dict.fromkeys(("stdin", "stdinOnce", "tty"), False),
 }
-_POD = {
+POD = {
     **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC"), False),
     **dict.fromkeys(("serviceAccountName", "priorityClassName"), ""),
 }
@@ -44,18 +44,15 @@ _EVERYWHERE: dict[str, dict[str, Any]] = {
     "emptyDir": {"medium": ""},
     "hostPath": {"type": ""},
     "serviceAccountToken": {"expirationSeconds": 3600},
-    **dict.fromkeys(("containers", "initContainers", "model"), _CONTAINER),
-    **dict.fromkeys(("spec", *COMPONENTS), _POD),
+    **dict.fromkeys(("containers", "initContainers"), CONTAINER),
+    "spec": POD,
     **dict.fromkeys(("readinessProbe", "livenessProbe", "startupProbe"), _PROBE),
     **dict.fromkeys(("secret", "configMap", "projected", "downwardAPI"), _FILE_MODE),
 }
-# KServe's webhook gives them to a custom container. A model's come from its runtime, and are not stored.
-_SERVING_RESOURCES = {"cpu": 1, "memory": "2Gi"}
-# Maps that mean nothing when empty. Others may: an empty namespaceSelector admits everyone, and none nobody.
+# Maps that mean nothing when empty, as do those with defaults. Others may: an empty namespaceSelector admits everyone.
 _MAY_BE_EMPTY = frozenset(
     {"metadata", "labels", "annotations", "spec", "status", "data", "binaryData", "resources", "requests", "limits"}
-    | {"nodeSelector", "nodeLabels", "matchLabels", "preemption", "borrowWithinCohort", "flavorFungibility"}
-    | {"fairSharing", "retryStrategy", "features", "config", "strategy", "rollingUpdate"}
+    | {"nodeSelector", "nodeLabels", "matchLabels", "features", "config", "strategy", "rollingUpdate"}
 )
 ABSENT: Any = object()
 
@@ -63,15 +60,16 @@ ABSENT: Any = object()
 def without_defaults(kind: tuple[str, str], path: KeyPath, value: Any) -> Any:
     """What is left of the normal value at `path` once defaults are taken out: perhaps ABSENT."""
     if not isinstance(value, dict):
-        return ABSENT if path[-1] == ORDER or value == _default(kind, path) else value
+        return ABSENT if path[-1] == ORDER or value == default_of(kind, path) else value
     kept = ((key, without_defaults(kind, (*path, key), item)) for key, item in value.items())
     left = type(value)((key, item) for key, item in kept if item is not ABSENT)
-    return ABSENT if not left and (path[-1] in _MAY_BE_EMPTY or isinstance(value, Items)) else left
+    may_be_empty = path[-1] in _MAY_BE_EMPTY or path[-1] in kind_of(*kind).defaults or isinstance(value, Items)
+    return ABSENT if not left and may_be_empty else left
 
 
-def _default(kind: tuple[str, str], path: KeyPath) -> Any:
-    field = str(path[-1])
+def default_of(kind: tuple[str, str], path: KeyPath) -> Any:
+    """In normal form, or ABSENT."""
     holder = next((part for part in reversed(path[:-1]) if not isinstance(part, Key | int)), "")
-    if kind[1] == "InferenceService" and path[2:5] == ("containers", MAIN_CONTAINER, "resources"):
-        return _SERVING_RESOURCES.get(field, ABSENT)
-    return normal_value({**_EVERYWHERE.get(holder, {}), **kind_of(*kind).defaults.get(holder, {})}.get(field, ABSENT))
+    known = {**_EVERYWHERE.get(holder, {}), **kind_of(*kind).defaults.get(holder, {})}
+    others = (found for hook in hooks("default_of") if (found := hook(kind, path)) is not None)
+    return normal_value(next(others, known.get(str(path[-1]), ABSENT)), path)

@@ -10,46 +10,30 @@ from kgen.cluster import Cluster, Refused, Resource
 from kgen.core import names
 from kgen.core.findings import KgenError
 from kgen.core.objects import Identity, Json, Object, dig, entries, mapping, sequence, text
-from kgen.core.waves import sets_flags
+from kgen.core.systems import kind_of, systems_of
+from kgen.core.waves import Wave, sets_flags
 from kgen.core.words import counted, listing
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.ownership import APPLIERS, holds, live_differences
+from kgen.engine.diff.hooks import Syncer, hooks, union
+from kgen.engine.diff.ownership import holds, live_differences
 from kgen.engine.diff.pairs import Pair, leaving
-from kgen.model.config import Config
-from kgen.systems.gitops.added_metadata import KUSTOMIZATION, AddedMetadata
-from kgen.systems.gitops.marks import owner_labels
-from kgen.systems.knative.impact.job import explain_job, flags_pair
-from kgen.systems.kueue import GROUP as KUEUE
+from kgen.engine.schemas.folder import is_built_in
 
-# The kinds that kgen renders without `manifests`.
-OWN_KINDS = frozenset(
-    {(KUEUE, kind) for kind in ("ClusterQueue", "LocalQueue", "ResourceFlavor", "Topology", "Cohort")}
-    | {(KUEUE, kind) for kind in ("WorkloadPriorityClass", "AdmissionCheck", "ProvisioningRequestConfig")}
-    | {("pipelines.kubeflow.org", "Pipeline"), ("pipelines.kubeflow.org", "PipelineVersion")}
-    | {("serving.kserve.io", "InferenceService"), ("kubeflow.org", "Experiment")}
-)
 # Many, or given a Service's labels with no sign of their parent.
-_NEVER_SYNCED = frozenset({("", "Event"), ("events.k8s.io", "Event"), ("", "Endpoints"), (KUEUE, "Workload")})
-# They carry the owner's labels, but are applied by hand from gitops/.
-_CONTROLLERS = frozenset({("argoproj.io", "Application"), KUSTOMIZATION})
+_UNSYNCED = frozenset({("", "Event"), ("events.k8s.io", "Event"), ("", "Endpoints")})
 _CRD = "CustomResourceDefinition"
 
 
 class Live:
     """An environment's objects in a cluster. `wanted` says which kinds must be readable."""
 
-    def __init__(self, cluster: Cluster, config: Config, label: str, wanted: Sequence[Object]) -> None:
-        self.cluster = cluster
+    def __init__(self, cluster: Cluster, syncer: Syncer, label: str, wanted: Sequence[Object]) -> None:
+        self.cluster, self.syncer = cluster, syncer
         self.notes: list[str] = []
         self.objects: dict[Identity, Json] = {}
         self._ours: set[Identity] = set()
-        self._gitops = gitops = config.gitops
-        self.tool = gitops.tool if gitops else None
-        self._selector = ",".join(f"{key}={value}" for key, value in owner_labels(label).items())
-        destination = gitops and gitops.destination and gitops.destination.namespace
-        self._home = (self.tool == "argocd" and (destination or config.namespace)) or cluster.namespace
+        self._selector = ",".join(f"{key}={value}" for key, value in syncer.labels(label).items())
         self._unread: list[Resource] = []
-        self.added = AddedMetadata(cluster, self.notes)
         self._read(wanted)
 
     def resource(self, obj: Object) -> Resource | None:
@@ -58,8 +42,8 @@ class Live:
     def identity(self, obj: Object) -> Identity:
         """With the namespace that the object will be in."""
         if resource := self.resource(obj):
-            namespace = (obj.namespace or self._home) if resource.namespaced else ""
-            return Identity(resource.group, resource.kind, namespace, obj.name)
+            namespace = obj.namespace or self.syncer.namespace or self.cluster.namespace
+            return Identity(resource.group, resource.kind, namespace if resource.namespaced else "", obj.name)
         return obj.identity
 
     def pairs(self, objects: Sequence[Object]) -> list[Pair]:
@@ -73,7 +57,7 @@ class Live:
             if obj.external or (resource in self._unread and sets_flags(identity)):
                 continue
             live = self.objects.get(identity)
-            fields = live_differences(live, self.added.on(self._opened(obj, live), live), self.tool) if live else []
+            fields = live_differences(live, self._sent(obj, live), self.syncer) if live else []
             pairs.append(pair := Pair(identity, live, obj, fields))
             if pair.kind not in coming and (not resource or resource.api_version != obj.api_version):
                 served = (
@@ -83,10 +67,9 @@ class Live:
                 )
                 pair.say(Level.BLOCKS, f"the sync fails for {obj.api_version} {obj.kind}, as the cluster {served}")
         left = {identity: self.objects[identity] for identity in self._ours - {pair.identity for pair in pairs}}
-        pairs += leaving(left, self.tool, not self._gitops or self._gitops.prune)
-        for flags in (obj for obj in objects if obj.external):
-            pairs.append(pair := flags_pair(flags, self.objects.get(flags.identity)))
-            explain_job(pair, pairs, flags.identity in self.objects)
+        pairs += leaving(left, self.syncer)
+        for add in hooks("in_cluster"):
+            add(pairs, objects, self)
         for pair in pairs:
             pair.live = True
         return pairs
@@ -102,10 +85,11 @@ class Live:
             self.notes.append(f"not checked: what this does to others' {resource}, which the account may not list")
             return []
 
+    def _sent(self, obj: Object, live: Json) -> Object:
+        return self.syncer.sent(self._opened(obj, live) if "sops" in obj.body else obj, live, self)
+
     def _opened(self, obj: Object, live: Json) -> Object:
         """An object that SOPS encrypted, as if each of its values were the cluster's."""
-        if "sops" not in obj.body:
-            return obj
         self.notes.append("not compared: the values that SOPS encrypted")
         body = {key: value for key, value in obj.body.items() if key not in ("sops", "stringData")}
         if "stringData" in obj.body:
@@ -114,13 +98,13 @@ class Live:
 
     def _read(self, wanted: Sequence[Object]) -> None:
         groups = self.cluster.groups
-        needed = {obj.group for obj in wanted} | {group for group, _ in OWN_KINDS}
+        needed = {obj.group for obj in wanted} | {each for each in groups if systems_of(each) and not is_built_in(each)}
         served = self.cluster.each(lambda group: self._discover(group, group in needed), groups)
         kinds: dict[Resource, list[Object]] = defaultdict(list)
         for obj in wanted:
             if resource := self.resource(obj):
                 kinds[resource].append(obj)
-        skipped = _NEVER_SYNCED | _CONTROLLERS | {(resource.group, resource.kind) for resource in kinds}
+        skipped = _UNSYNCED | union("UNSYNCED") | {(resource.group, resource.kind) for resource in kinds}
         others = [
             r
             for each in served
@@ -132,7 +116,7 @@ class Live:
             lambda each: self._read_kind(each, kinds[each]) if each in kinds else self._sweep(each), order
         )
         if self._unread:
-            own = sorted(str(each) for each in self._unread if (each.group, each.kind) in OWN_KINDS)
+            own = sorted(str(each) for each in self._unread if _has_own_wave(each))
             rest = [counted(more, "other kind")] if (more := len(self._unread) - len(own)) else []
             self.notes.append(
                 f"not searched for objects to prune, as the account may not list them: {', '.join(own + rest)}"
@@ -182,7 +166,7 @@ class Live:
     def _sweep(self, resource: Resource) -> None:
         """Look in a kind that is not rendered, for objects that once were. Pods are many, so metadata comes first."""
         try:
-            if any(map(_was_synced, self.cluster.list(resource, selector=self._selector, metadata_only=True))):
+            if any(map(self._was_synced, self.cluster.list(resource, selector=self._selector, metadata_only=True))):
                 self._keep(self.cluster.list(resource, selector=self._selector), labelled=True)
         except Refused as refused:
             if refused.status != 403:
@@ -193,12 +177,25 @@ class Live:
         for body in bodies:
             identity = Object(body, {}).identity
             self.objects[identity] = body
-            if labelled and _was_synced(body):
+            if labelled and self._was_synced(body):
                 if dig(body, "metadata", "deletionTimestamp"):
                     held = listing(map(str, sequence(body, "metadata", "finalizers")))
                     self.notes.append(f"{identity} is being deleted{held and f', and waits for {held}'}")
                 else:
                     self._ours.add(identity)
+
+    def _was_synced(self, body: Json) -> bool:
+        """Controllers copy an object's labels to its children, which no sync prunes."""
+        if not sequence(body, "metadata", "ownerReferences") or kind_of(*Object(body, {}).identity[:2]).owner:
+            return True
+        managers = entries(body, "metadata", "managedFields")
+        appliers = (each for _, each in managers if each.get("manager") in self.syncer.appliers)
+        return any(holds(each, "labels", names.ENVIRONMENT_LABEL) for each in appliers)
+
+
+def _has_own_wave(resource: Resource) -> bool:
+    """As have the kinds that kgen renders without `manifests`."""
+    return not is_built_in(resource.group) and kind_of(resource.group, resource.kind).wave is not Wave.MANIFESTS
 
 
 def _decrypted(value: Any, live: Any) -> Any:
@@ -207,15 +204,3 @@ def _decrypted(value: Any, live: Any) -> Any:
     if isinstance(value, list):
         return [_decrypted(item, dig(live, index)) for index, item in enumerate(value)]
     return live if live is not None and isinstance(value, str) and value.startswith("ENC[") else value
-
-
-def _was_synced(body: Json) -> bool:
-    """KServe, Knative and Kueue copy an object's labels to its children, which no sync prunes."""
-    if not sequence(body, "metadata", "ownerReferences"):
-        return True
-    if body["kind"] == "PipelineVersion":  # KFP's webhook makes its Pipeline its owner
-        return True
-    managers = entries(body, "metadata", "managedFields")
-    return any(
-        each.get("manager") in APPLIERS and holds(each, "labels", names.ENVIRONMENT_LABEL) for _, each in managers
-    )

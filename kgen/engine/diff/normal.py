@@ -13,14 +13,9 @@ from kgen.core.objects import Json, Object, is_quantity_field, mapping, text
 from kgen.core.quantity import Quantity
 from kgen.core.systems import kind_of
 from kgen.credentials import HIDDEN
+from kgen.engine.diff.hooks import union
 from kgen.source.list_keys import LIST_KEYS, key_of
 
-# What controllers write on the objects that they sync.
-MARKS = frozenset(
-    {LAST_APPLIED, "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"}
-    | {"argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"}
-    | {"knative.dev/example-checksum"}
-)
 ORDER = "(order)"  # in a keyed list whose order has meaning: its keys
 
 
@@ -62,16 +57,23 @@ def normalise(body: Json, api_version: str = "") -> Json:
     if canonical := kind_of(*kind).canonical:
         body = canonical(body, api_version or text(body, "apiVersion"))
     kept = {key: value for key, value in body.items() if key != "status"}
-    kept["metadata"] = {
-        part: {key: value for key, value in mapping(body, "metadata", part).items() if key not in MARKS}
-        for part in ("labels", "annotations")
-    }
+    kept["metadata"] = unmarked(body)
     normal: Json = normal_value(kept)
     if kind == ("", "Secret"):
         normal["data"] = {key: Hidden(value) for key, value in normal["data"].items()}
-    elif kind == ("", "ConfigMap") and text(body, "metadata", "name") == "config-features":
-        normal["data"] = {key: value for key, value in mapping(normal, "data").items() if key != "_example"}
+    elif kind == ("", "ConfigMap") and isinstance(data := normal.get("data"), dict):
+        name = text(body, "metadata", "name")
+        normal["data"] = {key: value for key, value in data.items() if (name, key) not in union("UNREAD")}
     return normal
+
+
+def unmarked(body: Json) -> Json:
+    """Its labels and annotations, less those that controllers write."""
+    marks = union("MARKS")
+    return {
+        part: {k: v for k, v in mapping(body, "metadata", part).items() if k not in marks and k != LAST_APPLIED}
+        for part in ("labels", "annotations")
+    }
 
 
 def normal_value(value: Any, path: KeyPath = ()) -> Any:

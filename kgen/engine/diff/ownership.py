@@ -15,15 +15,10 @@ from kgen.core.objects import Json, Object, dig, entries, mapping, text
 from kgen.core.systems import kind_of
 from kgen.engine.diff.compare import Field, differences
 from kgen.engine.diff.defaults import ABSENT
-from kgen.engine.diff.normal import MARKS, Items, normalise, plain
-from kgen.systems.gitops.added_metadata import ARGOCD
-from kgen.systems.gitops.marks import FLUX_APPLY, FLUX_PRUNE, SYNC_WAVE
+from kgen.engine.diff.hooks import Syncer
+from kgen.engine.diff.normal import Items, normalise, plain, unmarked
 
-_FLUX = "kustomize-controller"
-_MANAGERS = {"argocd": (ARGOCD,), "flux": (_FLUX,)}
-APPLIERS = (ARGOCD, _FLUX, "kubectl", "kubectl-client-side-apply")
-_OWNED = (("labels", names.ENVIRONMENT_LABEL),)
-_SHARED = (("annotations", SYNC_WAVE), ("annotations", FLUX_PRUNE))
+_OWNED = [("labels", names.ENVIRONMENT_LABEL)]
 _ATOMIC = ("nodeSelector", "nodeLabels")  # for when managedFields were stripped
 _ALLOCATED = ("Service", ("spec", "clusterIP"))  # the server keeps it when an apply leaves it out or empty
 
@@ -48,18 +43,18 @@ class Owners(NamedTuple):
 class Applier:
     """What earlier syncs left on a live object. They are known by kgen's own marks, whatever they call themselves."""
 
-    def __init__(self, live: Json, shared: bool, tool: str | None) -> None:
+    def __init__(self, live: Json, shared: bool, syncer: Syncer) -> None:
         self.aliases = kind_of(*Object(live, {}).identity[:2]).aliases
-        marks = _SHARED if shared else _OWNED
+        marks = [("annotations", key) for key in syncer.shared_marks] if shared else _OWNED
         managers = [each for _, each in entries(live, "metadata", "managedFields") if not each.get("subresource")]
         marking = [each for each in managers if any(holds(each, *mark) for mark in marks)]
         last = last_applied(live)
         last_is_ours = any(text(last, "metadata", *mark) for mark in marks)
         self.synced = bool(marking) or last_is_ours
         if self.synced:
-            ours = [each for each in marking if each.get("manager") in APPLIERS] or marking
+            ours = [each for each in marking if each.get("manager") in syncer.appliers] or marking
         else:  # the first sync takes over from the same manager and, unless it is partial, from a client-side apply
-            ours = [each for each in managers if each.get("manager") in _MANAGERS.get(tool or "", APPLIERS)]
+            ours = [each for each in managers if each.get("manager") in syncer.managers]
             last_is_ours = not shared
         self.last = last if last_is_ours else {}
         applies = [each for each in ours if each.get("operation") == "Apply"]
@@ -68,17 +63,10 @@ class Applier:
         self.custom = "." in (group := text(live, "apiVersion").rpartition("/")[0]) and not group.endswith(".k8s.io")
         if not applies and not self.last and self.custom and not shared:
             applies = ours  # it was created or replaced whole
-        if self.manager == _FLUX and text(live, "metadata", "annotations", FLUX_APPLY).lower() != "merge":
+        if syncer.undoes_kubectl(self.manager, live):
             applies = applies + [each for each in managers if text(each, "manager").startswith("kubectl")]
-        ours = (
-            ours
-            + applies
-            + [
-                each
-                for each in managers
-                if self.last and holds(each, "annotations", LAST_APPLIED) and each.get("operation") != "Apply"
-            ]
-        )
+        updates = (each for each in managers if self.last and each.get("operation") != "Apply")
+        ours = ours + applies + [each for each in updates if holds(each, "annotations", LAST_APPLIED)]
         theirs = [each for each in managers if not any(each is one for one in ours)]
         self.owners = Owners(*([mapping(each, "fieldsV1") for each in side] for side in (applies, theirs, managers)))
 
@@ -119,11 +107,11 @@ class Applier:
         return atomic
 
 
-def live_differences(live: Json, wanted: Object, tool: str | None) -> list[Field]:
+def live_differences(live: Json, wanted: Object, syncer: Syncer) -> list[Field]:
     """What a sync of `wanted` would change in `live`."""
     if _as_written(live) == _as_written(wanted.body):
         return []
-    applier, version = Applier(live, wanted.shared, tool), wanted.api_version
+    applier, version = Applier(live, wanted.shared, syncer), wanted.api_version
     after = normalise(wanted.body)
     last = normalise(applier.last, version) if applier.last else ABSENT
     fields = differences(
@@ -146,11 +134,7 @@ def last_applied(live: Json) -> Json:
 
 def _as_written(body: Json) -> str:
     """Most objects are stored just as they were applied, and this finds them quickly. JSON tells true from 1."""
-    marks = [
-        {k: v for k, v in mapping(body, "metadata", part).items() if k not in MARKS}
-        for part in ("labels", "annotations")
-    ]
-    return json.dumps(body | {"metadata": marks, "status": None}, sort_keys=True)
+    return json.dumps(body | {"metadata": unmarked(body), "status": None}, sort_keys=True)
 
 
 def _names_item(key: str, item: Any) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from kgen.core.objects import Identity, Json, Object, text
+from kgen.core.objects import Identity, Json, Object, entries, text
+from kgen.core.systems import kind_of
 from kgen.core.workloads import Pod
 from kgen.engine.diff.changes import Action, Impact, Level
 from kgen.engine.diff.compare import Field
-from kgen.systems.gitops.marks import prune_choice
+from kgen.engine.diff.hooks import Syncer
 
 
 class Pair:
@@ -22,6 +23,7 @@ class Pair:
         self.fields = list(fields)
         self.impacts: list[Impact] = []
         self.live = False  # whether `before`, and the fields' earlier values, came from the cluster
+        self.outlined = False  # its fields are those of an outline of the object
         self.replaced = False
         self.kept = False  # it left git, and no sync deletes it
         self.extra_pods: list[tuple[Pod, int]] = []  # how many of each run beside the old ones during a rollout
@@ -44,18 +46,20 @@ class Pair:
         self.impacts.append(Impact(level, impact))
 
 
-def leaving(left: dict[Identity, Json], tool: str | None, prune: bool) -> list[Pair]:
-    """A pair for each object that is no longer rendered."""
+def leaving(left: dict[Identity, Json], syncer: Syncer) -> list[Pair]:
+    """A pair for each object that is no longer rendered. One that has an owner goes with it."""
+    owners = {each: read(body) for each, body in left.items() if (read := kind_of(*each[:2]).owner)}
+    kept = {each for each, body in left.items() if syncer.keeps(body, each in owners)}
     pairs = [Pair(identity, left[identity], None) for identity in sorted(left)]
     for pair in pairs:
-        choice = prune_choice(left[pair.identity], tool)
-        # KFP makes a version's Pipeline its owner, and Argo CD prunes nothing that has one. Flux is told not to.
-        is_version = pair.identity.kind == "PipelineVersion" and not (tool == "flux" and choice)
-        pair.kept = not prune or choice is False or is_version
-    gone = {(p.identity.namespace, p.identity.name) for p in pairs if p.identity.kind == "Pipeline" and not p.kept}
-    for pair in pairs:
-        pair.kept &= (pair.identity.namespace, text(pair.before, "spec", "pipelineName")) not in gone
+        owner = owners.get(pair.identity)
+        pair.kept = pair.identity in kept and (owner not in left or owner in kept)
     return pairs
+
+
+def conditions(stored: Json) -> dict[str, str]:
+    """The status of each, by its type."""
+    return {text(each, "type"): text(each, "status") for _, each in entries(stored, "status", "conditions")}
 
 
 def delete_command(identity: Identity) -> str:

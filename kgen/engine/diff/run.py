@@ -12,26 +12,22 @@ from kgen.cluster.client import TIMEOUT
 from kgen.core.findings import Invalid, KgenError, error
 from kgen.core.names import environment_label
 from kgen.core.objects import Object
+from kgen.core.systems import kind_of
 from kgen.credentials.masking import masked
 from kgen.engine.diff.changes import FILE, Diff
 from kgen.engine.diff.committed import Committed, object_pairs
 from kgen.engine.diff.compare import Field
 from kgen.engine.diff.git import Commit
+from kgen.engine.diff.hooks import Comparison, Syncer, hooks
 from kgen.engine.diff.impact.admission import explain_admission
-from kgen.engine.diff.impact.immutable import explain_replacement
-from kgen.engine.diff.impact.removal import explain_removals
+from kgen.engine.diff.impact.immutable import explain_frozen
+from kgen.engine.diff.impact.removal import explain_removal
 from kgen.engine.diff.impact.rollout import explain_rollout
 from kgen.engine.diff.impact.totals import totals
 from kgen.engine.diff.live import Live
-from kgen.engine.diff.pairs import Pair, leaving
+from kgen.engine.diff.pairs import Pair
 from kgen.engine.diff.shown import shown
-from kgen.engine.diff.versions import VERSION, explain_successors, outranked
-from kgen.model.config import Config
 from kgen.model.validate import defaults
-from kgen.systems.gitops.impact import explain_old_name, explain_owners
-from kgen.systems.knative.impact.features import explain_features
-from kgen.systems.knative.impact.job import committed_flags, flags_pair, released
-from kgen.systems.kueue.impact import explain_queue
 
 if TYPE_CHECKING:
     from kgen.build import Build
@@ -58,6 +54,7 @@ def diff(
     if server and base is not None and not live:
         raise KgenError("--server needs the cluster, which --base alone does not read", "add --live")
     config, objects, name = build.state.config, [*build.objects, *build.flags], build.environment.name
+    syncer: Syncer = hooks("Syncer")[0](config)
     notes: list[str] = []
     against: list[str] = []
     pairs: list[Pair] = []
@@ -65,25 +62,24 @@ def diff(
     if base is not None:
         commit = Commit(base, build.environment.folder)
         against.append(f"{base} ({commit.id[:7]})")
-        pairs, committed = _against_commit(build, config, commit, former, notes)
-        explain_successors(pairs, ((obj.identity, obj.body) for obj in committed))
+        pairs, committed = _against_commit(build, syncer, commit, former, notes)
+    earlier = {obj.identity: obj.body for obj in committed}
     with ExitStack() as stack:
         state, drift = None, []
         if base is None or live:
             cluster = stack.enter_context(connect(config.cluster.context, timeout=timeout, progress=progress))
             against.append(f"the {'' if config.cluster.context else 'current '}context {cluster.context}")
             wanted = {obj.identity: obj for obj in (*committed, *objects)}
-            state = Live(cluster, config, environment_label(name), list(wanted.values()))
+            state = Live(cluster, syncer, environment_label(name), list(wanted.values()))
             synced = state.pairs(objects)
-            explain_owners(synced, {obj.name for obj in build.controllers}, state)
-            notes += outranked(synced)
+            syncer.explain_owners(synced, build, state)
             if base is None:
-                pairs = synced
-                explain_successors(pairs, state.objects.items())
+                pairs, earlier = synced, state.objects
             else:
+                earlier = {state.identity(obj): obj.body for obj in committed}
                 drift = _drift(state, committed, pairs, synced)
-        for each in (pairs, drift):
-            _explain(each, config, state)
+        _explain(Comparison(pairs, earlier, config, state))
+        _explain(Comparison(drift, None, config, state))
         if state and server:
             explain_admission([p for p in pairs if p.identity.kind != FILE and p.after and not p.after.external], state)
     notes = list(dict.fromkeys(notes + (state.notes if state else [])))
@@ -93,12 +89,13 @@ def diff(
 def diff_removed(commit: Commit, folder: Path) -> Diff:
     """For an environment that the commit has and the work tree lacks."""
     old = Committed(commit, folder / "rendered")
-    fate = "stay" if old.orphans else "go"
-    note = f"the environment is removed: its objects {fate} when its Application or its Kustomizations are deleted"
-    pairs = leaving(object_pairs(old.objects([], {}), [])[1], None, not old.orphans) + old.file_pairs({})
+    syncer: Syncer = hooks("Syncer")[0](defaults())
+    pairs = object_pairs(old.objects([], {}), [], syncer)
+    note = f"the environment is removed: {syncer.removed(pairs, old)}"
+    pairs += old.file_pairs({})
     for pair in pairs:
         explain_rollout(pair, defaults())
-    explain_removals([pair for pair in pairs if pair.kept], None, {})
+    _explain(Comparison([pair for pair in pairs if pair.kept], {}, defaults()))
     return _result(folder.name, f"{commit.ref} ({commit.id[:7]})", pairs, [], None, [note])
 
 
@@ -107,35 +104,26 @@ def _result(
 ) -> Diff:
     changed, kept = ([pair for pair in pairs if pair.kept is stays] for stays in (False, True))
     sums = totals(changed, build.state.config if build and build.state else defaults())
-    versions_last = sorted(shown(kept, build), key=lambda change: change.identity[:2] == VERSION)
-    return Diff(
-        name, against, shown(changed, build), shown(drift, build), versions_last, sums, list(map(masked, notes))
-    )
+    owned_last = sorted(shown(kept, build), key=lambda change: bool(kind_of(*change.identity[:2]).owner))
+    return Diff(name, against, shown(changed, build), shown(drift, build), owned_last, sums, list(map(masked, notes)))
 
 
 def _against_commit(
-    build: Build, config: Config, commit: Commit, former: Path | None, notes: list[str]
+    build: Build, syncer: Syncer, commit: Commit, former: Path | None, notes: list[str]
 ) -> tuple[list[Pair], list[Object]]:
     old = Committed(commit, former / "rendered" if former else build.environment.rendered)
-    files, gitops = dict(build.files()), config.gitops
+    files = dict(build.files())
     if not old.files:
         had_it = build.environment.file.name in commit.names(build.environment.folder)
         cause = "has this environment, but not its rendered/ folder" if had_it else "does not have this environment"
         notes.append(f"{commit.ref} {cause}, so everything is new")
     objects = old.objects(build.objects, files)
-    objects += committed_flags(objects)
-    pairs, left = object_pairs([obj for obj in objects if not obj.external], build.objects)
-    were_set = [obj for obj in objects if obj.external or any(obj.identity == each.identity for each in build.flags)]
-    for flags in build.flags:
-        left.pop(flags.identity, None)
-        pairs.append(flags_pair(flags, were_set[-1].body if were_set else None))
-    notes += released(were_set, [*build.flags, *(obj for obj in build.objects if obj.shared)])
-    has_new_apps = bool(former and gitops and not gitops.name)  # which know nothing of what the old ones synced
-    pairs += leaving(left, gitops.tool if gitops else None, (not gitops or gitops.prune) and not has_new_apps)
+    pairs = object_pairs(objects, build.objects, syncer)
+    for add in hooks("at_commit"):
+        add(pairs, objects, build, notes)
     if former:
         notes.append(f"this is {former.name}, renamed")
-    for pair in pairs if has_new_apps and old.orphans is False else ():
-        explain_old_name(pair)
+        syncer.renamed(pairs, old)
     return pairs + old.file_pairs(files), objects
 
 
@@ -169,12 +157,13 @@ def _overlaps(field: Field, others: Sequence[Field]) -> bool:
     return any(field.keys[: len(other.keys)] == other.keys[: len(field.keys)] for other in others)
 
 
-def _explain(pairs: list[Pair], config: Config, live: Live | None) -> None:
-    stored = live.objects if live else {}
-    explain_removals(pairs, config.gitops.tool if config.gitops else None, stored)
-    for pair in (pair for pair in pairs if pair.action and not pair.kept):
-        explain_replacement(pair, config.cluster.kserve.mode, config.cluster.kueue.version)
-        explain_rollout(pair, config)
-        explain_queue(pair, stored.get(pair.identity, {}))
-        if pair.after_is_partial or pair.identity.name == "patches/knative/config-features.yaml":
-            explain_features(pair, pairs, config.cluster, live)
+def _explain(comparison: Comparison) -> None:
+    """A system's words may depend on a replacement, or make one, and then nothing rolls out."""
+    changed = [pair for pair in comparison.pairs if pair.action]
+    for pair in changed:
+        explain_removal(pair)
+        explain_frozen(pair, kind_of(*pair.kind).frozen)
+    for explain in hooks("explain"):
+        explain(comparison)
+    for pair in changed:
+        explain_rollout(pair, comparison.config)

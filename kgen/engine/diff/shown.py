@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kgen.core.findings import At, Location
-from kgen.engine.diff.changes import FILE, Change
+from kgen.engine.diff.changes import Change
 from kgen.engine.diff.compare import Field, written_path
 from kgen.engine.diff.masking import masked_fields, masked_impacts
 from kgen.engine.diff.normal import normalise
 from kgen.engine.diff.pairs import Pair
-from kgen.engine.diff.versions import VERSION
 
 if TYPE_CHECKING:
     from kgen.build import Build
@@ -35,9 +34,8 @@ def _located(pair: Pair, found: list[Field], build: Build | None) -> tuple[Locat
         return build.locate(at)._replace(text="", content="")
 
     normal = normalise(obj.body) if found else {}
-    outlined = pair.identity.kind == FILE or (pair.kind == VERSION and not pair.before)
     fields = tuple(
-        field._replace(location=locate(obj.at(*(field.keys if outlined else written_path(normal, field.keys)))))
+        field._replace(location=locate(obj.at(*(field.keys if pair.outlined else written_path(normal, field.keys)))))
         for field in found
     )
     return fields[0].location if fields else locate(obj.at()._replace(key=True)), fields

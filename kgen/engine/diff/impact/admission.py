@@ -31,7 +31,7 @@ def _dry_run(pair: Pair, live: Live, namespaces: set[str]) -> None:
         return
     identity = live.identity(obj)
     stored = live.objects.get(identity)
-    manager = stored and Applier(stored, obj.shared, live.tool).manager
+    manager = stored and Applier(stored, obj.shared, live.syncer).manager
     try:
         live.cluster.dry_run(resource, obj.body, identity.namespace, manager or "kgen")
     except Refused as refused:

@@ -3,40 +3,48 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from kgen.core.objects import Identity, Json, Object, dig, mapping, sequence, text
+from kgen.core.objects import Identity, Object, mapping, sequence, text
+from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.live import Live
+from kgen.engine.diff.hooks import Comparison, union
 from kgen.engine.diff.ownership import Applier
 from kgen.engine.diff.pairs import Pair
-from kgen.model.cluster import Cluster
-from kgen.systems.gitops.impact import KEEP_THEIR_KEYS
+from kgen.systems.gitops.syncer import KEEP_THEIR_KEYS
+from kgen.systems.knative import GROUP
 from kgen.systems.knative.flags import FLAGS_AT, needs
-from kgen.systems.kserve.pods.components import GROUP, MODES, Runtimes, component_pods, is_service
+
+_SERVICE = (GROUP, "Service")
 
 
-def explain_features(pair: Pair, pairs: Sequence[Pair], cluster: Cluster, live: Live | None) -> None:
+def explain(comparison: Comparison) -> None:
+    for pair in comparison.pairs:
+        if pair.fields and (pair.after_is_partial or pair.identity.name == "patches/knative/config-features.yaml"):
+            _explain_features(pair, comparison)
+
+
+def _explain_features(pair: Pair, comparison: Comparison) -> None:
     """`pair` is the shared object, or the patch, that holds the flags."""
     at = FLAGS_AT.get(text(pair.before, "kind"))
     if not at or not pair.before or not pair.after:
         return
     changed = dict(_changed_flags(pair, at))
-    stored = live.objects.get(pair.identity) if live else None
+    stored, live = comparison.stored(pair), comparison.live
     if erased := sorted(key for key, value in changed.items() if value is None):
-        if stored and live and not Applier(stored, True, live.tool).synced:
+        if stored and live and not Applier(stored, True, live.syncer).synced:
             pair.say(
                 Level.BREAKS, f"this sync would erase keys that kgen did not set: {listing(erased)}. {KEEP_THEIR_KEYS}"
             )
         else:
             pair.say(Level.INFORMS, f"this sync erases {listing(erased)}")
-    was, version = mapping(pair.before, *at), cluster.knative.version
+    was, version = mapping(pair.before, *at), comparison.config.cluster.knative.version
     needing: dict[str, set[str]] = defaultdict(set)
     lowered = {key: value for key, value in changed.items() if str(value).lower() != "enabled"}
-    for name, service in _services(pairs, live) if lowered else ():
-        mode = MODES.get(text(service.body, "status", "deploymentMode"), cluster.kserve.mode)
-        pods = [pod for pod in component_pods(service, mode, Runtimes(())) if pod.mode == "knative"]
+    state = DesiredState([], comparison.config)
+    for name, service in _services(comparison) if lowered else ():
+        pods = [pod for workload in state.workloads_of(service) for pod in workload.pods]
         for flag in {need.flag for pod in pods for need in needs(pod) if need.flag.key in lowered}:
             if flag.is_on(text(was, flag.key), version) and not flag.is_on(lowered[flag.key], version):
                 needing[flag.key].add(name)
@@ -56,24 +64,17 @@ def _changed_flags(pair: Pair, at: tuple[str, ...]) -> Iterator[tuple[str, str |
             yield from dict.fromkeys(mapping(field.before, *at[len(field.keys) :])).items()
 
 
-def _services(pairs: Sequence[Pair], live: Live | None) -> Iterator[tuple[str, Object]]:
-    """Every service that there will be after the sync, with a name for it."""
-    ours = {pair.identity for pair in pairs}
-    yield from ((_name(pair.identity), pair.after) for pair in pairs if pair.after and is_service(pair.after))
-    for body in live.everyones(GROUP, "InferenceService") if live else ():
-        if (service := Object(body, {(): ()})).identity not in ours:
-            yield _name(service.identity), service
-    for body in live.everyones("serving.knative.dev", "Service") if live else ():
-        if not sequence(body, "metadata", "ownerReferences"):
-            yield f"{_name(Object(body, {}).identity)} (a Knative Service)", Object(_as_predictor(body), {(): ()})
+def _services(comparison: Comparison) -> Iterator[tuple[str, Object]]:
+    """All that may run on Knative after the sync, with a name for each. A system lists its kinds in ON_KNATIVE."""
+    ours, live = {pair.identity for pair in comparison.pairs}, comparison.live
+    yield from ((_name(pair.identity), pair.after) for pair in comparison.pairs if pair.after)
+    for kind in (*sorted(union("ON_KNATIVE")), _SERVICE):
+        for obj in (Object(body, {(): ()}) for body in (live.everyones(*kind) if live else ())):
+            is_child = kind == _SERVICE and sequence(obj.body, "metadata", "ownerReferences")
+            if obj.identity not in ours and not is_child:
+                yield _name(obj.identity), obj
 
 
 def _name(identity: Identity) -> str:
-    return f"{identity.namespace}/{identity.name}".removeprefix("/")
-
-
-def _as_predictor(knative_service: Json) -> Json:
-    return {
-        "spec": {"predictor": dig(knative_service, "spec", "template", "spec")},
-        "status": {"deploymentMode": "Knative"},
-    }
+    name = f"{identity.namespace}/{identity.name}".removeprefix("/")
+    return f"{name} (a Knative Service)" if identity[:2] == _SERVICE else name
