@@ -44,7 +44,10 @@ def _component(name: str, fields: Json) -> Json:
 
 
 KINDS = {
-    (GROUP, ANY): Kind(is_setting=True),
+    **{
+        (GROUP, kind): Kind(is_setting=True)
+        for kind in (ANY, "ServingRuntime", "ClusterServingRuntime", "ClusterStorageContainer")
+    },
     (GROUP, "InferenceService"): Kind(
         service_workloads,
         Wave.SERVICES,
@@ -52,5 +55,5 @@ KINDS = {
         canonical=_service,
         aliases={"model": tuple(OLD_SHAPES)},
     ),
-    **{(GROUP, kind): Kind(wave=Wave.SERVICES) for kind in ("InferenceGraph", "LLMInferenceService", "TrainedModel")},
+    **{(GROUP, kind): Kind(wave=Wave.SERVICES) for kind in ("InferenceGraph", "TrainedModel")},
 }

@@ -29,7 +29,7 @@ from kgen.systems.kserve.pods.runtimes import (
 from kgen.systems.kserve.pods.runtimes import GROUP as GROUP
 from kgen.systems.kserve.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
 from kgen.systems.kserve.pods.runtimes import Runtimes as Runtimes
-from kgen.systems.kserve.pods.storage import has_model_containers, storage_mounts, storage_scheme
+from kgen.systems.kserve.pods.storage import MODELCAR, has_model_containers, storage_mounts, storage_scheme
 from kgen.systems.kubernetes.workloads import surge
 
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
@@ -65,7 +65,6 @@ _IN_PLACE = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
 # What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
 _AGENT = {"cpu": Quantity.parse("100m"), "memory": Quantity.parse("100Mi")}
-_MODELCAR = {"cpu": Quantity.parse("10m"), "memory": Quantity.parse("15Mi")}  # one for each model that is an image
 
 
 class ComponentPod(Pod):
@@ -416,9 +415,9 @@ def _sidecars(fields: Json, template: Json, root: KeyPath, mode: str, uri: str |
     if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
         injected.append(_AGENT)
     if uri and uri.startswith("oci://") and mode != MODEL_MESH:
-        injected.append(_MODELCAR)
+        injected.append(MODELCAR)
     elif "storageUris" in fields and root[1] != "canary":
-        injected += [_MODELCAR for _, storage in entries(fields, "storageUris") if storage_scheme(storage) == "oci"]
+        injected += [MODELCAR for _, storage in entries(fields, "storageUris") if storage_scheme(storage) == "oci"]
     if len(injected) < 2:
         return injected[0] if injected else {}
     return {name: sum((each.get(name, ZERO) for each in injected), ZERO) for name in (*_AGENT, *injected[0])}

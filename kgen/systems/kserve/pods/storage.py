@@ -7,9 +7,11 @@ from posixpath import commonpath, dirname, normpath
 from typing import NamedTuple
 
 from kgen.core.objects import Json, dig, entries, text
+from kgen.core.quantity import Quantity
 
 MODELS = "/mnt/models"
 SHARED = "kserve-provision-location"
+MODELCAR = {"cpu": Quantity.parse("10m"), "memory": Quantity.parse("15Mi")}  # one for each model that is an image
 OCI_MODES = ("oci+modelcar", "oci+fetch")
 
 
