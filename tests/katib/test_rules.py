@@ -68,7 +68,6 @@ ERRORS = {
         {"T.configMap": HELD["T.configMap"]},
         CONDITIONS | HELD | {"T.configMap": {"configMapName": "t"}},
         HELD,
-        {"J.kind": "Workflow"},
         {"J.apiVersion": None},
         {"J.metadata.name": "a"},
         {"J.metadata.namespace": "a"},
@@ -147,7 +146,6 @@ FINE = [
     LISTED | {SPACE: {"list": ['a\\"b']}},
     fact("${trialSpec.Labels[a]}") | {"J.metadata.labels.a": "b"},
     CONDITIONS | HELD,
-    CONDITIONS | {"J.kind": "Workflow", "J.spec.anything": 1},
     {"C.command": ["bash", "-c", f"cd /a && train {LR}"]},
     {"C.args": ["--name='two words'", "&&", "true"]},
     {"C.args": ["two words"], KIND: "Push"},
@@ -204,11 +202,16 @@ def test_a_template_in_a_config_map_is_checked_when_it_is_given():
 
 def test_the_pods_of_a_training_job_are_checked():
     def replica(**fields):
-        return {"template": {"spec": {"containers": [{"name": "main", "image": IMAGE, "command": [LR], **fields}]}}}
+        return {"template": {"spec": {"containers": [{"name": "pytorch", "image": IMAGE, "command": [LR], **fields}]}}}
 
     greedy = replica(resources={"requests": {"cpu": "2"}, "limits": {"cpu": "1"}})
-    spec = {"pytorchReplicaSpecs": {"Master": replica(), "Worker": greedy}}
-    experiment = changed({"J": {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "spec": spec}})
+    spec = {"pytorchReplicaSpecs": {"Master": replica() | {"replicas": 1}, "Worker": greedy}}
+    experiment = changed(
+        {
+            "J": {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "spec": spec},
+            "T.primaryContainerName": "pytorch",
+        }
+    )
     (found,) = (each for each in checked(experiment) if each.severity == "error")
     assert ".Worker.template.spec.containers[0].resources" in found.location.path
 

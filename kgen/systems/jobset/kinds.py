@@ -37,8 +37,8 @@ def replicated_pods(obj: Object, of: type[ReplicatedPod] = ReplicatedPod) -> lis
     """All count, as a queue holds room even for jobs that wait for others."""
     pods, claims = [], [name for _, name in claim_templates(obj)]
     for index, job in entries(obj.body, *JOBS):
-        pod = job_pods(obj, (*JOBS, index, "template"), name=text(job, "name"))
-        pod.__class__, pod.added_volumes = of, claims
+        pod = job_pods(obj, (*JOBS, index, "template"), name=text(job, "name"), of=of)
+        pod.added_volumes = claims
         if (replicas := count_at(obj, (*JOBS, index, "replicas"))) > pod.count:
             pod.count_at = obj.at(*JOBS, index, "replicas")
         pod.count = pod.fewest = pod.count * replicas
@@ -48,8 +48,16 @@ def replicated_pods(obj: Object, of: type[ReplicatedPod] = ReplicatedPod) -> lis
     return pods
 
 
+def takes_turns(obj: Object) -> bool:
+    """Whether a job waits for another to finish. One that waits for another to be ready runs beside it."""
+    awaited = (each for _, job in entries(obj.body, *JOBS) for _, each in entries(job, "dependsOn"))
+    return any(each.get("status") == "Complete" for each in awaited)
+
+
 def _workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
-    yield Workload(obj, replicated_pods(obj), (f"{GROUP}/jobset",))
+    workload = Workload(obj, replicated_pods(obj), (f"{GROUP}/jobset",))
+    workload.in_turns = takes_turns(obj)
+    yield workload
 
 
 def _is_suspended(body: Json) -> bool:

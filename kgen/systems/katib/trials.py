@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from kgen.core.findings import KeyPath, Place
-from kgen.core.objects import Json, Object, Part, dig, entries, mapping, text
+from kgen.core.findings import Place
+from kgen.core.objects import Json, Object, Part, compact, dig, entries, mapping, text
 from kgen.core.state import DesiredState
-from kgen.core.workloads import Pod, Workload, pod_set
+from kgen.core.systems import kind_of
+from kgen.core.versions import Version
+from kgen.core.workloads import Pod, Workload, unknown_workload
 from kgen.source.manifests import read_manifests
 
 GROUP = "kubeflow.org"
@@ -20,6 +22,9 @@ COUNTS = ("maxTrialCount", "parallelTrialCount", "maxFailedTrialCount")  # all t
 DEFAULT_PARALLEL = 3
 LONGEST_NAME = 40
 PLACEHOLDER = re.compile(r"\$\{trialParameters\.([^{}]+)\}")
+_BARE = re.compile(rf"(?<=: ){PLACEHOLDER.pattern}(?=\s)")
+_CONDITION = 'status.conditions.#(type=="{}")#|#(status=="True")#'
+_UNFILLED = ("image", "command", "args")
 # With these collectors, Katib joins the trial's command with spaces and hands it to a shell.
 WRAPPING = ("StdOut", "File", "TensorFlowEvent")
 
@@ -50,27 +55,36 @@ def config_maps(state: DesiredState) -> ConfigMaps:
     return {(obj.namespace, obj.name): obj for obj in state.of_kind("", "ConfigMap")}
 
 
-def job_of(experiment: Object, config_maps: ConfigMaps) -> Job | None:
-    """The inline template, or else one in a ConfigMap that is at hand and can be read."""
+def job_of(experiment: Object, config_maps: ConfigMaps, values: Mapping[str, str] = {}) -> Job | None:
+    """The inline template, or else one in a ConfigMap that is at hand and can be read.
+
+    Katib fills in that one before it parses it, so a bare placeholder becomes a number where `values` has one.
+    """
     if isinstance(body := dig(experiment.body, *JOB), dict):
         return Job(body, lambda *path: experiment.at(*JOB, *path))
     named = mapping(experiment.body, *TEMPLATE, "configMap")
     holder, key = config_maps.get((text(named, "configMapNamespace"), text(named, "configMapName"))), "templatePath"
     if holder is None:
         return None
-    found, _ = read_manifests(text(holder.body, "data", text(named, key)), holder.name)
+    content = text(holder.body, "data", text(named, key))
+    content = _BARE.sub(lambda match: value if (value := values.get(match[1], "")).isdigit() else match[0], content)
+    found, _ = read_manifests(content, holder.name)
     return Job(found[0].body, lambda *_: holder.at("data", text(named, key))) if found else None
 
 
-def pod_templates(job: Json) -> Iterator[tuple[KeyPath, int]]:
-    """Where a Job or one of the Training Operator's jobs has pod templates, and how many pods each makes."""
-    counts: dict[KeyPath, Any] = {}
-    if job.get("kind") == "Job" and job.get("apiVersion") == "batch/v1":
-        counts["spec", "template"] = dig(job, "spec", "parallelism")
-    for field in mapping(job, "spec"):
-        for role in mapping(job, "spec", field) if field.endswith("ReplicaSpecs") else ():
-            counts["spec", field, role, "template"] = dig(job, "spec", field, role, "replicas")
-    return ((root, count if type(count) is int else 1) for root, count in counts.items())
+def defaults_for(kind: str, version: Version) -> Json:
+    """What Katib's webhook adds to a trialTemplate whose trialSpec is of this kind."""
+    if kind == "Job":
+        succeeded, primary = "Complete", {}
+    elif kind == "TrainJob" and version >= (0, 19):
+        succeeded = "Complete"
+        primary = {"jobset.sigs.k8s.io/replicatedjob-name": "node", "batch.kubernetes.io/job-completion-index": "0"}
+    elif kind in ("TFJob", "PyTorchJob", "XGBoostJob", "MPIJob") or (kind == "MXJob" and version < (0, 18)):
+        succeeded, primary = "Succeeded", {"training.kubeflow.org/job-role": "master"}
+    else:
+        return {}
+    conditions = {"successCondition": _CONDITION.format(succeeded), "failureCondition": _CONDITION.format("Failed")}
+    return compact(conditions | {"primaryPodLabels": primary})
 
 
 def trial_workloads(experiment: Object, state: DesiredState) -> Iterator[Workload]:
@@ -78,30 +92,56 @@ def trial_workloads(experiment: Object, state: DesiredState) -> Iterator[Workloa
 
     The collector is left out: it is added when a pod is created, so no Job's quota counts it.
     """
-    if not (job := job_of(experiment, state.derived(config_maps))):
+    values = _first_values(experiment)
+    if not (job := job_of(experiment, state.derived(config_maps), values)):
         return
-    trial = Part(_filled(job.body, _first_values(experiment)), experiment, job.at)
-    trial.body["metadata"]["namespace"] = experiment.namespace
+
+    def at(*path: str | int) -> Place:
+        return experiment.at(*path) if path == ("metadata", "name") else job.at(*path)
+
+    trial = Part(_filled(job.body, values), experiment, at)
+    trial.body["metadata"] |= {"name": f"{experiment.name}-xxxxxxxx", "namespace": experiment.namespace}
+    if trial.kind and trial.api_version and (is_experiment(trial) or not kind_of(trial.group, trial.kind).workloads):
+        yield unknown_workload(trial, f"kgen does not know the kind {trial.kind}", "check its pods by hand")
+        return
     entry = None if experiment.source else state.config.experiments.get(str(dig(list(experiment.origins[()]), 1)))
-    for workload in list(state.workloads_of(trial)) or _of_replica_specs(trial):
+    for workload in state.workloads_of(trial):
         for pod in workload.pods:
-            pod.what, pod.title = f"the trial's {pod.name}" if pod.name else "the trial", f"{experiment.name} trial"
-            pod.role, pod.restart_policies, pod.count_at = "trial", (), pod.at()
+            pod.what = f"the trial's {pod.name}" if pod.name else "the trial"
+            pod.role, pod.title = "trial", f"{experiment.name} trial {pod.name}".rstrip()
             pod.platforms = entry.trial.platform if entry else ()
-        workload.lasting = False
+            if trial.kind == "Job":  # which Katib's own rules judge, and the short form makes
+                pod.restart_policies, pod.count_at = (), pod.at()
+        workload.lasting = workload.rolls_out = False
         yield workload
 
 
-def trial_pods(state: DesiredState) -> Iterator[tuple[Object, Pod]]:
-    """Each with its Experiment."""
+def trials(state: DesiredState) -> dict[Object, list[Pod]]:
+    """For `state.derived`: the pods of a trial, by its Experiment."""
+    found: dict[Object, list[Pod]] = {}
     for workload in state.workloads:
         if isinstance(workload.obj, Part) and is_experiment(workload.obj.whole):
-            yield from ((workload.obj.whole, pod) for pod in workload.pods)
+            found.setdefault(workload.obj.whole, []).extend(workload.pods)
+    return found
 
 
-def _of_replica_specs(job: Object) -> list[Workload]:
-    pods = [pod_set(job, root, str(root[2]), count) for root, count in pod_templates(job.body)]
-    return [Workload(job, pods, (f"{GROUP}/{job.kind.lower()}",))]
+def primary_labels(experiment: Object, state: DesiredState) -> Json:
+    defaults = defaults_for(text(experiment.body, *JOB, "kind"), state.config.cluster.katib.version)
+    return mapping(experiment.body, *TEMPLATE, "primaryPodLabels") or mapping(defaults, "primaryPodLabels")
+
+
+def primary_pods(experiment: Object, state: DesiredState) -> list[Pod]:
+    """Those that get the collector. A label that none is known to have, such as an index, is taken for the first's."""
+    wanted = primary_labels(experiment, state)
+    labels = {pod: pod.labels | pod.added_labels for pod in state.derived(trials).get(experiment, ())}
+    known = [key for key in wanted if any(key in each for each in labels.values())]
+    matching = [pod for pod, each in labels.items() if all(each.get(key) == wanted[key] for key in known)]
+    return matching if len(known) == len(wanted) else matching[:1]
+
+
+def trial_pods(state: DesiredState) -> Iterator[tuple[Object, Pod]]:
+    """Each that gets a collector, with its Experiment."""
+    return ((experiment, pod) for experiment in state.derived(trials) for pod in primary_pods(experiment, state))
 
 
 def _first_values(experiment: Object) -> dict[str, str]:
@@ -114,9 +154,9 @@ def _first_values(experiment: Object) -> dict[str, str]:
 
 
 def _filled(value: Any, values: dict[str, str]) -> Any:
-    """With placeholders replaced, but for those in images: no one value stands for all of them."""
+    """With placeholders replaced, but for those in images and commands: no one value stands for all of them."""
     if isinstance(value, dict):
-        return {key: item if key == "image" else _filled(item, values) for key, item in value.items()}
+        return {key: item if key in _UNFILLED else _filled(item, values) for key, item in value.items()}
     if isinstance(value, list):
         return [_filled(item, values) for item in value]
     return PLACEHOLDER.sub(lambda match: values.get(match[1]) or "1", value) if isinstance(value, str) else value

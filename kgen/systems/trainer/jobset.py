@@ -8,11 +8,22 @@ from typing import Any, NamedTuple
 from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Json, Object, Part, compact, dig, entries, mapping, text
 from kgen.engine.render.patch import _Merge as Merge
+from kgen.engine.shapes import Shape, alike
 from kgen.systems.jobset.kinds import JOBS, POD
 from kgen.systems.trainer.runtimes import CONTAINERS, NODE, policy_of, step_of
 
 TRAINER = ("spec", "trainer")
 SPELLINGS = {"podSpecOverrides": "2.0", "podTemplateOverrides": "2.1", "runtimePatches": "2.2"}  # by release
+_CONTAINER = {"name": str, **alike(list, "env volumeMounts"), "securityContext": dict}
+PATCHABLE = {  # of a pod; the CRD drops the rest
+    "serviceAccountName": str,
+    **alike([_CONTAINER], "containers initContainers"),
+    **alike(list, "volumes imagePullSecrets tolerations schedulingGates"),
+    **alike(dict, "securityContext nodeSelector affinity"),
+}
+POD_PATCH = {"metadata": dict, "spec": PATCHABLE}
+JOB_PATCH = {"metadata": dict, "spec": {"template": POD_PATCH}}
+_SHAPES: dict[KeyPath, Shape] = {("template",): JOB_PATCH, POD: POD_PATCH, (*POD, "spec"): PATCHABLE}
 _IN_RUNTIME = "runtime"  # starts the origins that are not the TrainJob's
 _WHOLE = {"$patch": "replace"}
 
@@ -31,9 +42,9 @@ def patches(job: Object) -> Iterator[Patch]:
     at: KeyPath
     for field, below in (("podSpecOverrides", (*POD, "spec")), ("podTemplateOverrides", POD)):
         for index, override in entries(job.body, "spec", field):
-            at, fields = ("spec", field, index), override | {"targetJobs": None}
+            at = ("spec", field, index)
             for position, target in entries(override, "targetJobs"):
-                yield Patch(text(target, "name"), (*at, "targetJobs", position, "name"), below, fields, at)
+                yield Patch(text(target, "name"), (*at, "targetJobs", position, "name"), below, override, at)
     for index, _ in entries(job.body, "spec", "runtimePatches"):
         root = ("spec", "runtimePatches", index, "trainingRuntimeSpec", "template", *JOBS)
         for position, each in entries(job.body, *root):
@@ -57,7 +68,7 @@ class JobSet(Part):
         jobs = {text(each, "name"): (*JOBS, index) for index, each in entries(self.body, *JOBS)}
         for patch in patches(job):
             if patch.job in jobs:
-                self._patch((*jobs[patch.job], *patch.below), _without_empties(patch.fields), patch.at)
+                self._patch((*jobs[patch.job], *patch.below), _kept(patch.fields, _SHAPES[patch.below]), patch.at)
         for index, each in entries(self.body, *JOBS):
             self._count((*JOBS, index), each)
             self._fill((*JOBS, index), each)
@@ -80,7 +91,7 @@ class JobSet(Part):
         if type(asked) is int and (replicated.get("name") == NODE if is_mpi else is_trainer):
             count, at = max(asked - 1, 1) if launcher_is_node(self.runtime) else asked, (*TRAINER, "numNodes")
         for field in ("parallelism", "completions"):
-            self._patch((*path, "template", "spec", field), count if type(count) is int else 1, at)
+            self._patch((*path, "template", "spec", field), max(count, 0) if type(count) is int else 1, at)
         if step_of(replicated) in CONTAINERS:
             self.body = _with(self.body, (*path, "replicas"), 1)
 
@@ -113,8 +124,11 @@ def _with(value: Any, path: KeyPath, new: Any) -> Any:
     return mapping(value) | {key: _with(dig(value, key), path[1:], new)}
 
 
-def _without_empties(value: Any) -> Any:
-    """Trainer writes a patch out before it applies it, and so an empty list or a null removes nothing."""
-    if isinstance(value, dict):
-        return {key: _without_empties(item) for key, item in value.items() if item not in (None, [])}
-    return [_without_empties(item) for item in value] if isinstance(value, list) else value
+def _kept(value: Any, shape: Shape) -> Any:
+    """What reaches Trainer's merge: neither unknown fields, nor an empty list or a null, which would remove things."""
+    if isinstance(value, list):
+        return [_kept(item, shape[0] if isinstance(shape, list) else object) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = shape if isinstance(shape, dict) else dict.fromkeys(value, object)
+    return {key: _kept(item, fields[key]) for key, item in value.items() if key in fields and item not in (None, [])}

@@ -8,11 +8,20 @@ from kgen.core.kinds import Frozen, Kind
 from kgen.core.objects import Json, Object, dig, entries, text
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Workload, unknown_workload
-from kgen.systems.jobset.kinds import ReplicatedPod, replicated_pods
+from kgen.systems.jobset.kinds import ReplicatedPod, replicated_pods, takes_turns
 from kgen.systems.trainer import GROUP
 from kgen.systems.trainer.jobset import SPELLINGS, JobSet
-from kgen.systems.trainer.runtimes import REFERENCE, is_shipped, policy_of, runtime_kind, runtime_of
+from kgen.systems.trainer.runtimes import (
+    CLUSTER_RUNTIME,
+    REFERENCE,
+    RUNTIME,
+    is_shipped,
+    policy_of,
+    runtime_kind,
+    runtime_of,
+)
 
+_INTEGRATIONS = (f"{GROUP}/trainjob",)
 # By policy, the volumes that Trainer adds.
 _VOLUMES = {"mpi": ("mpi-ssh-auth", "mpi-hostfile"), "flux": ("flux-install", "flux-curve", "spack-install")}
 
@@ -25,15 +34,20 @@ class ShippedPod(ReplicatedPod):
 def _workloads(job: Object, state: DesiredState) -> Iterator[Workload]:
     if not (runtime := runtime_of(job, state)):
         why = f"its {runtime_kind(job)} {text(job.body, *REFERENCE, 'name')} is not given"
-        yield unknown_workload(job, why, "add the runtime to the manifests, or to `external` if others install it")
+        workload = unknown_workload(job, why, "check the runtime together with it, or list it under `manifests`")
+        workload.integrations = _INTEGRATIONS
+        yield workload
         return
     added = [name for policy in policy_of(runtime) for name in _VOLUMES.get(policy, ())]
     if is_shipped(runtime) and runtime.name.startswith("torchtune-"):
         added.append("initializer")
-    pods = replicated_pods(JobSet(job, runtime), ShippedPod if is_shipped(runtime) else ReplicatedPod)
+    made = JobSet(job, runtime)
+    pods = replicated_pods(made, ShippedPod if is_shipped(runtime) else ReplicatedPod)
     for pod in pods:
         pod.added_volumes = (*(pod.added_volumes or ()), *added)
-    yield Workload(job, pods, (f"{GROUP}/trainjob",))
+    workload = Workload(job, pods, _INTEGRATIONS)
+    workload.in_turns = takes_turns(made)
+    yield workload
 
 
 def _without_times(body: Json, api_version: str) -> Json:
@@ -67,5 +81,7 @@ KINDS = {
             Frozen(tuple(f"spec.{each}" for each in SPELLINGS), when=lambda body: not dig(body, "spec", "suspend")),
         ),
         canonical=_without_times,
-    )
+    ),
+    (GROUP, CLUSTER_RUNTIME): Kind(),
+    (GROUP, RUNTIME): Kind(),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from kgen.core.names import GPU
 from kgen.core.objects import Json, Object, Part, mapping, text
 from kgen.core.state import DesiredState
 from kgen.systems.trainer import GROUP
@@ -59,10 +60,12 @@ def _runtime(policy: Json, *jobs: Json) -> Json:
 
 
 _MPI = _runtime({"mpi": {"runLauncherAsNode": True}}, _job("launcher", "trainer"), _job(NODE))
+_INITIALIZERS = [step for step in CONTAINERS if step != "trainer"]
 _TORCHTUNE = _runtime(
     {"torch": {}},
-    *(_job(step, step) for step in CONTAINERS if step != "trainer"),
-    _job(NODE, "trainer", resources={"limits": {"nvidia.com/gpu": 2}}),
+    *(_job(step, step) for step in _INITIALIZERS),
+    _job(NODE, "trainer", resources={"limits": {GPU: 2}})
+    | {"dependsOn": [{"name": step, "status": "Complete"} for step in _INITIALIZERS]},
 )
 SHIPPED = {
     **{f"{name}-distributed": _runtime({name: {}}, _job(NODE, "trainer")) for name in ("torch", "jax", "xgboost")},

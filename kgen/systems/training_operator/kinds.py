@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from kgen.core.kinds import Frozen, Kind
 from kgen.core.objects import Json, Object, dig, mapping
@@ -51,11 +51,10 @@ def replica_pods(obj: Object, framework: Framework, handed_down: Collection[str]
         counted = (*path, "replicas")
         count = count_at(obj, counted)
         pod = pod_set(obj, (*path, "template"), role, count, counted, handed_down=handed_down, of=ReplicaPod)
-        assert isinstance(pod, ReplicaPod)
         pod.charged_count = None if role in framework.roles else 0
         policy = dig(specs, role, "restartPolicy") or framework.restart_policy
         pod.spec = pod.template["spec"] = pod.spec | {"restartPolicy": "Never" if policy == "ExitCode" else policy}
-        yield pod
+        yield cast(ReplicaPod, pod)
 
 
 def _workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:

@@ -9,19 +9,19 @@ from typing import Any
 
 from kgen.core import references
 from kgen.core.findings import KeyPath, Problem, error, warning
-from kgen.core.objects import Json, Object, dig, entries, mapping, sequence, text
+from kgen.core.objects import Json, Object, dig, mapping, sequence, text
 from kgen.core.quantity import Quantity
+from kgen.core.state import DesiredState
 from kgen.core.versions import Version
-from kgen.core.words import suggest
-from kgen.engine.check.wording import as_key, only_if, shown
+from kgen.core.words import listing, suggest
+from kgen.engine.check.wording import only_if, shown
+from kgen.engine.shapes import misfits
+from kgen.engine.shapes.pods import JOB
 from kgen.systems.katib.render.empties import empty_fields
-from kgen.systems.katib.rules.kinds import JOB
 from kgen.systems.katib.rules.metrics_folder import check_metrics_folder
-from kgen.systems.katib.rules.shape import misfits
-from kgen.systems.katib.trials import TEMPLATE, WRAPPING, Job, collector_kind, pod_templates
+from kgen.systems.katib.trials import TEMPLATE, WRAPPING, Job, collector_kind, primary_labels, primary_pods, trials
 
 _POD = ("spec", "template", "spec")
-_LEADERS = ("Master", "Chief", "Launcher")  # of a training job's pods, the one that gets the collector
 _EVERY_POD_SINCE = Version(0, 18)  # before, only the pod that gets the collector needed the primary container
 
 
@@ -33,7 +33,7 @@ def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
         yield path, value
 
 
-def check_job(obj: Object, job: Job, version: Version) -> Iterator[Problem]:
+def check_job(obj: Object, job: Job, state: DesiredState) -> Iterator[Problem]:
     if not text(job.body, "apiVersion") or not text(job.body, "kind"):
         yield error("katib/invalid-template", job.at(), "the trial's template needs apiVersion and kind", "add both")
     for key in ("name", "namespace"):
@@ -45,13 +45,12 @@ def check_job(obj: Object, job: Job, version: Version) -> Iterator[Problem]:
         if text(job.body, *_POD, "restartPolicy") in ("", "Always"):
             message = "Kubernetes refuses a Job whose pod always restarts, so no trial can be made"
             yield error("katib/invalid-job", job.at(*_POD, "restartPolicy"), message, "set restartPolicy: Never")
-    yield from _primary_containers(obj, job, version)
+    yield from _primary_containers(obj, state)
 
 
 def _survives_decoding(job: Job) -> Iterator[Problem]:
     """The webhook reads the Job into Go's types, writes it out again, and refuses it if anything was lost."""
-    for path, unknown, message, help in misfits(job.body, JOB):
-        yield error("katib/invalid-job", as_key(job.at(*path)) if unknown else job.at(*path), message, help)
+    yield from (misfit.error("katib/invalid-job", job.at) for misfit in misfits(job.body, JOB))
     for path in empty_fields(job.body):
         message = f"Katib refuses a Job whose {path[-1]} is {shown(dig(job.body, *path))}"
         yield error("katib/invalid-job", job.at(*path), message, "leave it out, which means the same")
@@ -66,24 +65,31 @@ def _survives_decoding(job: Job) -> Iterator[Problem]:
             yield error("katib/invalid-job", job.at(*path), message, "give every trial the same resources")
 
 
-def _primary_containers(obj: Object, job: Job, version: Version) -> Iterator[Problem]:
-    primary, at = text(obj.body, *TEMPLATE, "primaryContainerName"), obj.at(*TEMPLATE, "primaryContainerName")
+def _primary_containers(obj: Object, state: DesiredState) -> Iterator[Problem]:
+    name, at = text(obj.body, *TEMPLATE, "primaryContainerName"), obj.at(*TEMPLATE, "primaryContainerName")
     pods = {
-        root: {text(each, "name"): index for index, each in entries(job.body, *root, "spec", "containers")}
-        for root, _ in pod_templates(job.body)
+        pod: {text(each.fields, "name"): each.path for each in pod.containers if not each.is_init}
+        for pod in state.derived(trials).get(obj, ())
     }
-    nowhere = not any(primary in named for named in pods.values())
-    for root, named in pods.items() if primary else ():
-        if primary not in named and (nowhere or version >= _EVERY_POD_SINCE):
-            which = "pod" if len(root) == 2 else root[2]
-            message = f"the trial's {which} has no container {primary}, so Katib's webhook refuses the pod"
-            help = suggest(primary, named, "rename the container")
-            yield only_if(nowhere, error("katib/no-primary-container", at, message, help))
-        elif primary in named and (len(pods) == 1 or root[2] in _LEADERS):
-            path = (*root, "spec", "containers", named[primary])
-            yield from check_metrics_folder(obj, job, path)
+    primary = primary_pods(obj, state)
+    if pods and not primary and collector_kind(obj) != "Push":
+        wanted = listing(f"{key}: {value}" for key, value in primary_labels(obj, state).items())
+        message = f"no pod of the trial has the labels {wanted}, so none gets the collector"
+        help = "set primaryPodLabels to labels of the pod that reports the metrics"
+        yield warning("katib/no-primary-pod", obj.at(*TEMPLATE, "primaryPodLabels"), message, help)
+    nowhere = not any(name in named for named in pods.values())
+    for pod, named in pods.items() if name else ():
+        if name in named and pod in primary:
+            held = Job(pod.template, pod.at)
+            yield from check_metrics_folder(obj, held, named[name])
             if collector_kind(obj) in WRAPPING:
-                yield from _command(job, path, mapping(job.body, *path), collector_kind(obj))
+                yield from _command(held, named[name], mapping(pod.template, *named[name]), collector_kind(obj))
+        elif name not in named and (
+            nowhere or pod in primary or state.config.cluster.katib.version >= _EVERY_POD_SINCE
+        ):
+            message = f"the trial's {pod.name or 'pod'} has no container {name}, so Katib's webhook refuses the pod"
+            help = suggest(name, named, "rename the container")
+            yield only_if(nowhere, error("katib/no-primary-container", at, message, help))
 
 
 def _command(job: Job, path: KeyPath, container: Json, collector: str) -> Iterator[Problem]:

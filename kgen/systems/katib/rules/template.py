@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from kgen.core.findings import KeyPath, Problem, error, note, warning
 from kgen.core.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.core.state import DesiredState
+from kgen.core.versions import Version
 from kgen.core.words import listing, suggest
 from kgen.engine.check.wording import as_key, spelling
-from kgen.systems.katib.rules.installed import installation
+from kgen.systems.katib.rules.installed import SET_CONFIG, installation
 from kgen.systems.katib.rules.job import check_job, scalars
-from kgen.systems.katib.trials import PLACEHOLDER, TEMPLATE, Job, config_maps, job_of, placeholder
+from kgen.systems.katib.trials import PLACEHOLDER, TEMPLATE, Job, config_maps, defaults_for, job_of, placeholder
 
 _DECLARED = (*TEMPLATE, "trialParameters")
 _FACT = re.compile(r"\$\{trialSpec\.(?:Name|Namespace|Kind|APIVersion|(Labels|Annotations)\[(.+)\])\}")
-_WITH_CONDITIONS = ("Job", "TFJob", "PyTorchJob", "XGBoostJob", "MPIJob", "TrainJob")  # Katib has defaults for these
 _CONFIG_MAP = ("configMapName", "configMapNamespace", "templatePath")
 
 
 def check(obj: Object, state: DesiredState) -> Iterator[Problem]:
-    faults = list(_faults(mapping(obj.body, *TEMPLATE)))
+    faults = list(_faults(mapping(obj.body, *TEMPLATE), state.config.cluster.katib.version))
     for path, message, help in faults:
         yield error("katib/invalid-template", obj.at(*TEMPLATE, *path), message, help)
     job = job_of(obj, state.derived(config_maps))
@@ -30,13 +30,13 @@ def check(obj: Object, state: DesiredState) -> Iterator[Problem]:
         yield from _parameters(obj, job)
     if job:
         yield from _placeholders(obj, job)
-        yield from check_job(obj, job, state.config.cluster.katib.version)
+        yield from check_job(obj, job, state)
         yield from _watched(job, state)
     elif not faults:
         yield _unread(obj, state)
 
 
-def _faults(template: Json) -> Iterator[tuple[KeyPath, str, str]]:
+def _faults(template: Json, version: Version) -> Iterator[tuple[KeyPath, str, str]]:
     if not template:
         yield (), "the Experiment has no trialTemplate", "add one, with primaryContainerName and trialSpec"
         return
@@ -44,7 +44,7 @@ def _faults(template: Json) -> Iterator[tuple[KeyPath, str, str]]:
     if (inline is None) == (held is None):
         yield (), "a trialTemplate needs exactly one of trialSpec and configMap", "give one of them"
     needed = ["primaryContainerName"]
-    needed += [] if text(inline, "kind") in _WITH_CONDITIONS else ["successCondition", "failureCondition"]
+    needed += [] if defaults_for(text(inline, "kind"), version) else ["successCondition", "failureCondition"]
     # The mutating webhook drops an empty list, so the validating one finds none.
     if missing := [key for key in (*needed, "trialParameters") if not template.get(key)]:
         yield (), f"the trial's template has no {listing(missing, 'or')}", "add what is missing"
@@ -107,10 +107,16 @@ def _placeholders(obj: Object, job: Job) -> Iterator[Problem]:
 
 
 def _watched(job: Job, state: DesiredState) -> Iterator[Problem]:
-    if (installed := state.derived(installation)) and text(job.body, "kind") and text(job.body, "apiVersion"):
-        group, _, version = text(job.body, "apiVersion").rpartition("/")
-        name = f"{text(job.body, 'kind')}.{version}.{group}"
+    """As shipped, Katib watches the kinds that it has defaults for, each in its first version."""
+    kind, (group, _, version) = text(job.body, "kind"), text(job.body, "apiVersion").rpartition("/")
+    if not kind or not version:
+        return
+    name, release = f"{kind}.{version}.{group}", state.config.cluster.katib.version
+    help = "add it to init.controller.trialResources in katib-config"
+    if installed := state.derived(installation):
         if name not in (sequence(installed.configuration, "init", "controller", "trialResources") or ["Job.v1.batch"]):
             message = f"Katib does not watch {name}, so it will not see these trials end"
-            help = "add it to init.controller.trialResources in katib-config"
             yield warning("katib/kind-not-watched", job.at("kind"), message, help)
+    elif not defaults_for(kind, release) or version not in ("v1", "v1alpha1"):
+        message = f"Katib {release} as shipped does not watch {name}, so it will not see these trials end"
+        yield warning("katib/kind-not-watched", job.at("kind"), message, f"{help} and to its role, and {SET_CONFIG}")

@@ -1,0 +1,1 @@
+"""What Trainer's webhooks refuse, and what a TrainJob does otherwise than it reads."""
