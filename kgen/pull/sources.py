@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kgen.core.findings import Invalid, KgenError, resolve
 from kgen.core.objects import Json
-from kgen.core.systems import Release
+from kgen.core.systems import Release, systems
 from kgen.source.files import decode, display, read_text
 from kgen.source.manifests import manifest_files, read_manifests
 
@@ -50,11 +50,15 @@ def crds_in_cluster(context: str | None) -> list[Json]:
 
 
 def crds_of_releases(releases: Sequence[Release]) -> tuple[list[Json], list[str]]:
-    """The CRDs, in the releases' order, and the files that the server lacks. It must have some of each release's."""
+    """The CRDs, in the releases' order, and the files that the server lacks.
+
+    It must have some of each release whose version `cluster` chooses. A mirror need not hold the others.
+    """
+    chosen = {system.title for system in systems().values() if system.versions}
     paths = {release: [f"{release.repository}/{release.tag}/{file}" for file in release.files] for release in releases}
     texts = _download([path for group in paths.values() for path in group])
     for release, group in paths.items():
-        if texts.keys().isdisjoint(group):
+        if release.title in chosen and texts.keys().isdisjoint(group):
             message = f"cannot pull {release.title} {release.version}: the server has no {group[0]}"
             raise KgenError(message, f"check the version under `cluster`, and KGEN_UPSTREAM_URL; {_OTHER_WAYS}")
     crds = []

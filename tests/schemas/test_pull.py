@@ -2,43 +2,42 @@
 
 import csv
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import re
 from pathlib import Path
 
 import pytest
 from jsonschema import Draft4Validator
 
+from kgen.pull.environments import releases_for
+from kgen.source.discovery import all_environments
 from tests.support import shared
+from tests.support.control_plane import NEWEST, OLDEST
+from tests.support.web import Web
 
 QUEUE = "kueue.x-k8s.io/clusterqueue_v1beta2.json"
 
 
+def published(releases=None):
+    """The CRDs' files in ../shared/upstream, or in some of its folders, by their path on GitHub's raw host."""
+    files = {}
+    for row in csv.DictReader(shared.path("upstream", "SOURCES.tsv").read_text().splitlines(), delimiter="\t"):
+        folder, path = shared.path("upstream", row["folder"]), f"{row['repository']}/{row['tag']}/{row['path']}"
+        if folder.name != "crds" or (releases and folder.parent.name not in releases):
+            continue
+        if path.endswith(".yaml"):
+            files[path] = folder / Path(path).name
+        else:
+            files |= {f"{path}/{file.name}": file for file in folder.iterdir()}
+    return files
+
+
 @pytest.fixture
 def upstream(monkeypatch):
-    """Serves ../shared/upstream as GitHub's raw host does. Gives the bodies by path, for a test to change."""
-    bodies = {}
-    for row in csv.DictReader(shared.path("upstream", "SOURCES.tsv").read_text().splitlines(), delimiter="\t"):
-        folder, path = shared.path("upstream", row["folder"]), f"/{row['repository']}/{row['tag']}/{row['path']}"
-        if row["folder"].endswith("/crds") and path.endswith(".yaml"):
-            bodies[path] = (folder / Path(path).name).read_bytes()
-        elif row["folder"].endswith("/crds"):
-            bodies |= {f"{path}/{file.name}": file.read_bytes() for file in folder.iterdir()}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200 if self.path in bodies else 404)
-            self.end_headers()
-            self.wfile.write(bodies.get(self.path, b""))
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        monkeypatch.setenv("KGEN_UPSTREAM_URL", f"http://127.0.0.1:{server.server_port}")
+    """A mirror of the systems that kgen renders for. Gives the bodies by path, for a test to change."""
+    bodies = {path: file.read_bytes() for path, file in published((*NEWEST, *OLDEST)).items()}
+    with Web(lambda request: (200, {}, body) if (body := bodies.get(request.path[1:])) else (404, {}, b"")) as web:
+        monkeypatch.setenv("KGEN_UPSTREAM_URL", web.url)
         yield bodies
-        server.shutdown()
 
 
 def contents(folder):
@@ -49,12 +48,20 @@ def of_upstream(folder):
     return {path: content for path, content in contents(folder).items() if not path.startswith("example.com")}
 
 
-def test_upstream_gives_what_the_files_give(project, upstream, schemas):
+def test_every_systems_crds_are_pulled_or_named(project, upstream, schemas):
     project.env("cluster: {knative: {install: operator}}\ngitops: {repo: r}")
     project.env("gitops: {tool: flux}", "other")
+    files = published()
+    upstream |= {path: file.read_bytes() for path, file in files.items()}
+    releases = releases_for(all_environments())
+    wanted = {f"{each.repository}/{each.tag}/{file}" for each in releases for file in each.files}
     result = project.run("schemas", "pull")
-    assert (result.exit_code, result.stderr) == (0, "")
-    assert contents(project.root / "schemas") == of_upstream(schemas)
+    assert result.exit_code == 0
+    assert set(re.findall(r"the server has no (\S+),", result.stderr)) == wanted - files.keys()
+    pulled = contents(project.root / "schemas")
+    assert pulled.items() >= of_upstream(schemas).items()
+    crds = [re.search(r"(?m)^    kind: (\w+)", files[path].read_text())[1] for path in wanted & files.keys()]
+    assert {Path(path).name.partition("_")[0] for path in pulled} == {kind.lower() for kind in crds}
 
 
 def test_a_reader_of_a_cluster_gets_what_the_files_give(project, cluster, schemas, monkeypatch):
