@@ -6,7 +6,7 @@ General emitters leave `on` or `1e3` bare, and take most of a large render's tim
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -36,7 +36,7 @@ def emit(documents: Iterable[Any], comment: str = "") -> str:
 def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> None:
     """`first` stands in place of `indent` on the first line, where a list's dash may be."""
     for name, value in fields.items():
-        key = _key(name, indent)
+        key = spell_key(name, indent)
         if isinstance(value, str):
             spelt = _block(value, indent + "  ") if "\n" in value else _string(value)
             lines.append(f"{first}{key} {spelt}")
@@ -47,13 +47,14 @@ def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> N
             lines.append(first + key)
             _item(value, indent, indent, lines)
         else:
-            lines.append(f"{first}{key} {_scalar(value, indent)}")
+            lines.append(f"{first}{key} {spell_scalar(value, indent)}")
         first = indent
 
 
 @lru_cache(maxsize=8192)
-def _key(name: str, indent: str) -> str:
-    key = _string(name)
+def spell_key(name: str, indent: str, spell: Callable[[str], str] | None = None) -> str:
+    """With its colon."""
+    key = (spell or _string)(name)
     return f"{key}:" if len(key) <= _LONGEST_SIMPLE_KEY else f"? {key}\n{indent}:"
 
 
@@ -64,15 +65,15 @@ def _item(value: Any, first: str, indent: str, lines: list[str]) -> None:
         deeper = indent + "  "
         for item in value:
             if type(item) is str:
-                lines.append(f"{first}- {_scalar(item, deeper)}")
+                lines.append(f"{first}- {spell_scalar(item, deeper)}")
             else:
                 _item(item, first + "- ", deeper, lines)
             first = indent
     else:
-        lines.append(first + _scalar(value, indent or "  "))
+        lines.append(first + spell_scalar(value, indent or "  "))
 
 
-def _scalar(value: Any, indent: str) -> str:
+def spell_scalar(value: Any, indent: str = "") -> str:
     if isinstance(value, str):
         return _block(value, indent) if "\n" in value else _string(value)
     if value is None or isinstance(value, bool):

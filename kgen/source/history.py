@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from kgen.core.findings import KgenError
 from kgen.source import git
 from kgen.source.discovery import Environment
 from kgen.source.files import work_tree
@@ -38,5 +39,5 @@ class History:
         settings = ("-c", "log.showSignature=false", "-c", "log.follow=false")
         try:
             return list(filter(None, git.ask(self._folder, *settings, command, "-z", *arguments)))
-        except git.Unanswered:
+        except KgenError:
             return []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from kgen.core.findings import Location, Problem, error, note, warning
+from kgen.core.findings import KgenError, Location, Problem, error, note, warning
 from kgen.source import git
 from kgen.source.files import display, work_tree
 from kgen.source.layers import Source
@@ -30,7 +30,7 @@ def check_ignored(outputs: Mapping[Source, Iterable[str]]) -> dict[Source, list[
     needs = {path: _needs(path, source.work_tree, tree_of) for source in sources for path in source.inputs}
     try:
         rules = _rules([each for paths in (*needs.values(), *written.values()) for each in paths], tree_of)
-    except git.Unanswered as cause:
+    except KgenError as cause:
         message, help = f"it was not checked whether git ignores an input: {cause}", "make `git status` work here"
         return {source: [note("input/git-ignored", ("apiVersion",), message, help)] for source in sources}
     problems: dict[Source, list[Problem]] = {source: [] for source in sources}

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from kgen.cluster import client, transport
+from kgen.cluster import client
 from tests.support.proxy import Proxy, status
 
 QUEUES = "/clusterqueues"
@@ -19,7 +19,7 @@ QUEUES = "/clusterqueues"
 @pytest.fixture
 def proxy(live, monkeypatch):
     live.sync()
-    monkeypatch.setattr(transport, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("kgen.http.FIRST_PAUSE", 0.001)
     with Proxy(live.cluster) as proxy:
         monkeypatch.setenv("KUBECONFIG", str(proxy.kubeconfig))
         yield proxy

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-import subprocess
 from pathlib import Path
 
 from kgen.core.findings import KgenError
+from kgen.source import git
 from kgen.source.files import display, work_tree
 
 _FILE_MODES = (b"100644", b"100755")
@@ -58,11 +58,7 @@ class Commit:
         return {os.fsdecode(path).removeprefix(prefix): facts.split()[2] for facts, _, path in rows}
 
     def _git(self, *arguments: str, input: bytes = b"", check: bool = True) -> bytes:
-        try:
-            command = ["git", "--literal-pathspecs", *arguments]
-            done = subprocess.run(command, cwd=self.top, input=input, capture_output=True)
-        except OSError as cause:
-            raise KgenError(f"cannot run git: {cause.strerror}", "install git") from cause
+        done = git.run(self.top, "--literal-pathspecs", *arguments, input=input)
         if check and done.returncode:
             raise KgenError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout

@@ -6,13 +6,12 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from textwrap import indent
 from typing import Any
 
 import yaml
 
 from kgen.core.objects import Json
-from kgen.output.emit import emit
+from kgen.output.emit import spell_key, spell_scalar
 from kgen.source.scalars import as_kubectl
 
 _SECTIONS = (
@@ -21,7 +20,6 @@ _SECTIONS = (
 )
 _ONE_LINE_ENTRIES = ("cluster", "namespaces", "priorities", "manifests")
 _WIDTH = 110
-_LONGEST_KEY = 1000  # YAML looks 1,024 characters ahead for a key's colon
 _PLAIN = re.compile(r"(?:[\w/$]|--?\w)(?:[\w./@+=$-]| (?=\w))*", re.ASCII)
 _OTHER_TYPE = re.compile(r"\d{4}-\d\d?-\d\d?|[\d_.]+|0[xob].*")  # what some reader takes for a date or a number
 _BLOCK = re.compile(r"[!-~][ -~]*(?<! )(?:\n(?:[ -~]*[!-~])?)*(?<!\n\n)")
@@ -68,16 +66,14 @@ def _entries(value: Json | list[Any], margin: int, depth: int) -> Iterator[str]:
             yield f"{pad}- {written.lstrip()}"
         return
     for name, item in value.items():
-        key = _scalar(name, in_flow=True)
-        key = f"? {key}\n{pad}:" if len(key) > _LONGEST_KEY else f"{key}:"
+        key = spell_key(name, pad, _scalar)
         yield pad + key + _after_key(item, margin, margin + len(key), 1 if _stands_alone(name, item) else depth - 1)
 
 
 def _after_key(value: Any, margin: int, column: int, depth: int) -> str:
     """What follows a key or a dash that ends at `column`. Its style depends on the room left on that line."""
     if isinstance(value, str) and "\n" in value and _BLOCK.fullmatch(value):
-        lines = indent(value.removesuffix("\n"), " " * (margin + 2))
-        return f" |\n{lines}\n" if value.endswith("\n") else f" |-\n{lines}\n"
+        return f" {spell_scalar(value, ' ' * (margin + 2))}\n"
     if not value or not isinstance(value, dict | list):
         return f" {_scalar(value, in_flow=False)}\n"
     if depth < 1 and _height(value) <= 2 and column + len(line := _flow(value)) < _WIDTH:
@@ -88,7 +84,7 @@ def _after_key(value: Any, margin: int, column: int, depth: int) -> str:
 def _flow(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _scalar(value, in_flow=True)
+    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _scalar(value)
 
 
 def _stands_alone(key: str, value: Any) -> bool:
@@ -104,9 +100,9 @@ def _height(value: Any) -> int:
     return 3 if isinstance(value, str) and "\n" in value else 0
 
 
-def _scalar(value: Any, in_flow: bool) -> str:
+def _scalar(value: Any, in_flow: bool = True) -> str:
     if not isinstance(value, str):
-        return emit([value]).strip()
+        return spell_scalar(value)
     if _is_plain(value, in_flow):
         return value
     if not value.isprintable():

@@ -23,7 +23,7 @@ _OWNER: Json = {
     | dict.fromkeys(("controller", "blockOwnerDeletion"), _FLAG),
     "additionalProperties": False,
 }
-_METADATA: Json = {
+METADATA: Json = {
     **dict.fromkeys(("name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"), _TEXT),
     **dict.fromkeys(("generation", "deletionGracePeriodSeconds"), _NUMBER),
     **dict.fromkeys(("creationTimestamp", "deletionTimestamp"), _TIME),
@@ -86,7 +86,7 @@ def _strict(node: Json, preserved: bool) -> Json:
 def _resource(schema: Json) -> Json:
     """Every resource has apiVersion, kind and the whole of metadata, of which a CRD may only narrow the name."""
     own = mapping(schema, "properties")
-    fields = {name: field | mapping(own, "metadata", "properties", name) for name, field in _METADATA.items()}
+    fields = {name: field | mapping(own, "metadata", "properties", name) for name, field in METADATA.items()}
     metadata = {"type": "object", "properties": fields, "additionalProperties": False}
     identity = {
         name: {"type": "string", "pattern": pattern} | mapping(own, name) for name, pattern in _IDENTITY.items()

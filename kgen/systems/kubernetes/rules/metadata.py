@@ -13,21 +13,18 @@ from kgen.core.words import suggest
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_objects, for_pods, for_state
 from kgen.engine.check.wording import as_key, is_generated, only_if, shown
-from kgen.systems.kubernetes.rules.containers import is_short_name
-from kgen.systems.kubernetes.rules.labels import Locate, invalid_key, is_key, labels, not_a_string
+from kgen.engine.schemas.strict import METADATA
+from kgen.systems.kubernetes.metadata import byte_size, common_problems, marks
+from kgen.systems.kubernetes.rules.labels import not_a_string
 
 _KIB = 1024
-_ANNOTATIONS, _DATA, _STORED = 256 * _KIB, 1024 * _KIB, 1536 * _KIB
+_DATA, _STORED = 1024 * _KIB, 1536 * _KIB
 # Groups whose kinds are known to be stored under a subdomain for a name, and kinds that take less.
 _KNOWN = ("", "apps", "batch", "kueue.x-k8s.io", "serving.kserve.io", "kubeflow.org", "pipelines.kubeflow.org")
 _UNDOTTED = {("", "Namespace"), ("", "Service"), ("apps", "StatefulSet")}
 _LONGEST = {("batch", "Job"): 63, ("batch", "CronJob"): 52}
 _ALWAYS = min(_LONGEST.values())  # any kind takes a DNS label of this length
-_FIELDS = frozenset(
-    {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "managedFields"}
-    | {"uid", "resourceVersion", "generation", "selfLink"}
-    | {"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"}
-)
+_FIELDS = frozenset(METADATA)
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=str, ensure_ascii=False).encode
 
 
@@ -37,11 +34,9 @@ def every_object(state: DesiredState) -> Iterator[Problem]:
         if not obj.external:
             metadata = mapping(obj.body, "metadata")
             yield from _name(obj, metadata)
-            if "namespace" in metadata:
-                yield from _namespace(obj, metadata["namespace"])
             if not _FIELDS.issuperset(metadata):
                 yield from _unknown_fields(obj, metadata)
-            yield from _marks(metadata, obj.at)
+            yield from common_problems(metadata, obj.at)
             yield from _size(obj)
 
 
@@ -49,7 +44,7 @@ def every_object(state: DesiredState) -> Iterator[Problem]:
 def pod_marks(pod: Pod, state: DesiredState) -> Iterator[Problem]:
     own = pod.own_fields
     if own and ("labels" in own or "annotations" in own):
-        yield from _marks(own, pod.at)
+        yield from marks(own, pod.at)
 
 
 @for_objects("", "ConfigMap", "Secret")
@@ -59,7 +54,7 @@ def stored_data(obj: Object, state: DesiredState) -> Iterator[Problem]:
         is_encoded = field == "binaryData" or (obj.kind, field) == ("Secret", "data")
         for key, value in mapping(obj.body, field).items():
             if isinstance(value, str):
-                size += len(value.rstrip("=")) * 3 // 4 if is_encoded else _bytes(value)
+                size += len(value.rstrip("=")) * 3 // 4 if is_encoded else byte_size(value)
             elif value is not None and obj.kind == "Secret":
                 message = f"the value of {key} must be a string"  # never shown
                 yield error("kubernetes/not-a-string", obj.at(field), message, "put it in quotes")
@@ -104,46 +99,9 @@ def _unknown_fields(obj: Object, metadata: Json) -> Iterator[Problem]:
         yield error("input/unknown-key", as_key(obj.at("metadata", key)), f"metadata has no field {key}", help)
 
 
-def _namespace(obj: Object, namespace: object) -> Iterator[Problem]:
-    if namespace is not None and not isinstance(namespace, str):
-        yield not_a_string(obj.at("metadata", "namespace"), namespace, "a namespace")
-    elif namespace and not is_short_name(namespace):
-        help = f"use at most 63 lower-case letters, digits and -, such as {names.as_dns_label(namespace)}"
-        message = f"{shown(namespace)} is not a valid name for a namespace"
-        yield error("kubernetes/invalid-name", obj.at("metadata", "namespace"), message, help)
-
-
-def _marks(metadata: Json, at: Locate) -> Iterator[Problem]:
-    for field, check in (("labels", _labels), ("annotations", _annotations)):
-        written = metadata.get(field)
-        if isinstance(written, dict):
-            yield from check(written, at)
-        elif written is not None:
-            message = f"{field} must be a map, and is {shown(written)}"
-            yield error("kubernetes/not-a-map", at("metadata", field), message, "write KEY: VALUE pairs")
-
-
-def _labels(written: Json, at: Locate) -> Iterator[Problem]:
-    return labels(written, at, ("metadata", "labels"))
-
-
-def _annotations(written: Json, at: Locate) -> Iterator[Problem]:
-    size = 0
-    for key, value in written.items():
-        if not is_key(key.lower()):
-            yield invalid_key(as_key(at("metadata", "annotations", key)), key)
-        if isinstance(value, str):
-            size += len(key) + _bytes(value)
-        elif value is not None:
-            yield not_a_string(at("metadata", "annotations", key), value, "an annotation's value")
-    if size > _ANNOTATIONS:
-        message = f"the annotations take {size:,} bytes, above the limit of {_ANNOTATIONS:,}"
-        yield error("kubernetes/too-large", at("metadata", "annotations"), message, "move the long ones to a ConfigMap")
-
-
 def _size(obj: Object) -> Iterator[Problem]:
     """ConfigMaps and Secrets have a limit of their own, and are stored more tightly than JSON."""
-    if obj.body.get("kind") in ("ConfigMap", "Secret") or (size := _bytes(_encode(obj.body))) <= _DATA:
+    if obj.body.get("kind") in ("ConfigMap", "Secret") or (size := byte_size(_encode(obj.body))) <= _DATA:
         return
     is_pipeline = obj.kind == "PipelineVersion"
     help = "split the pipeline, or move code from its steps into an image" if is_pipeline else "split it"
@@ -152,7 +110,3 @@ def _size(obj: Object) -> Iterator[Problem]:
         yield error("kubernetes/too-large", obj.at(), message, help)
     else:
         yield warning("kubernetes/nearly-too-large", obj.at(), f"{message}, with its status and field owners", help)
-
-
-def _bytes(value: str) -> int:
-    return len(value) if value.isascii() else len(value.encode(errors="replace"))
