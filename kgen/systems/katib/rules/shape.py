@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.core.findings import KeyPath, Problem
+from kgen.core.findings import Problem
 from kgen.core.objects import Object
-from kgen.engine import shapes
-from kgen.engine.shapes import ANY_KEY
+from kgen.engine.shapes import ANY_KEY, misfits
 from kgen.engine.shapes.pods import CONTAINER
 
 _PAIRS = [{"name": str, "value": str}]
@@ -55,15 +54,9 @@ _SPEC = {
 
 
 def check(obj: Object) -> Iterator[Problem]:
-    for misfit in shapes.misfits(obj.body.get("spec"), _SPEC, ("spec",)):
+    for misfit in misfits(obj.body.get("spec"), _SPEC, ("spec",)):
         if misfit.fault == "unknown":
             problem = misfit.error("katib/unknown-field", obj.at)
             yield problem._replace(severity="warning", message=f"{problem.message}, and Katib drops it")
         else:
             yield misfit.error("katib/wrong-type", obj.at)
-
-
-def misfits(value: object, shape: object) -> Iterator[tuple[KeyPath, bool, str, str]]:
-    for misfit in shapes.misfits(value, shape):
-        problem = misfit.error("", Object({}, {(): ()}).at)
-        yield misfit.path, misfit.fault == "unknown", problem.message, problem.help
