@@ -120,7 +120,7 @@ class Bundle:
         names = [] if filename == INIT else [filename.removesuffix(".py")]
         # One that imports its neighbours by bare names is run as a script.
         if (is_relative := depth > 0) or not names or not any(beside):
-            for parent in list(self.repository.above(folder))[1:]:
+            for parent in self.repository.above(folder)[1:]:
                 if depth <= 0 and INIT not in self.repository.names(folder):
                     break
                 names.insert(0, os.path.basename(folder))

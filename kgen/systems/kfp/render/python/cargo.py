@@ -7,6 +7,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from kgen.core.findings import Invalid, Place, error
@@ -101,5 +102,6 @@ def _below(path: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in (*names, *links) if not name.startswith("."))
 
 
+@lru_cache(maxsize=256)  # the steps of one file ask for the same
 def _relative(path: str, folder: str | Path) -> str:
     return os.path.relpath(path, folder).replace(os.sep, "/")

@@ -74,6 +74,8 @@ class Changes:
             found = self._found[statement] = {}
             own: dict[str, str] = {}  # the names that it has bound so far: to nothing, or to the name of their whole
             for node in statement.nodes:
+                if type(node) is ast.Constant or type(getattr(node, "ctx", None)) is ast.Load:
+                    continue  # most of them
                 for name in self._targets(part, statement, node):
                     if (name := own.get(root(name), name)) and isinstance(node, ast.stmt | ast.expr):
                         found.setdefault(name, node)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kgen.core.findings import At
@@ -19,6 +19,7 @@ class Repository:
         self.top = top
         self.read = read
         self._listings: dict[str, frozenset[str]] = {}
+        self._above: dict[str, list[str]] = {}
 
     def names(self, folder: str) -> frozenset[str]:
         """Asking for a path would find `Model.py` for `model.py` on some machines, and not on others."""
@@ -32,11 +33,12 @@ class Repository:
     def holds(self, path: str) -> bool:
         return os.path.join(path, "").startswith(os.path.join(self.top, ""))
 
-    def above(self, folder: str) -> Iterator[str]:
+    def above(self, folder: str) -> list[str]:
         """The folder, and each one above it up to the top."""
-        yield folder
-        while folder != self.top and self.holds(folder):
-            yield (folder := os.path.dirname(folder))
+        if folder not in self._above:
+            is_below = folder != self.top and self.holds(folder)
+            self._above[folder] = [folder, *(self.above(os.path.dirname(folder)) if is_below else ())]
+        return self._above[folder]
 
     def modules(self, folder: str, parts: Sequence[str]) -> list[str]:
         """The file of each leading part of a dotted name that is a module. Empty for a folder without __init__.py."""

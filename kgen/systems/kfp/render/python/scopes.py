@@ -5,11 +5,23 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 EVERYTHING = "globals"  # among a scope's uses: it can reach any name of its module, as by calling that
 _REFLECTIVE = {"__subclasses__", "__globals__", "f_globals", "getmodule"}
 _OWN_NAMES = "locals()"  # which are the module's at the top level alone
+_LEAVES = {"arg", "attr", "ctx", "id", "op", "ops", "type_comment"}
+_NAMELESS = {
+    ast.Assign,
+    ast.BinOp,
+    ast.Compare,
+    ast.List,
+    ast.Return,
+    ast.Subscript,
+    ast.Tuple,
+    ast.keyword,
+}  # common ones
 _WORD = re.compile(r"[^\W\d][\w.]*")
 _QUERIED = re.compile(r"(?<![\w.])@([^\W\d]\w*)")
 
@@ -24,14 +36,20 @@ def dotted(node: ast.AST) -> str:
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
 
 
+@cache
+def _branches(kind: type[ast.AST]) -> list[str]:
+    """Its fields that may hold code."""
+    return [] if kind is ast.Constant else [field for field in kind._fields if field not in _LEAVES]
+
+
 def children(node: ast.AST) -> list[ast.AST]:
-    """As `ast.iter_child_nodes` in half the time, and without the marks of loading and storing."""
+    """As `ast.iter_child_nodes`, but far quicker, and without operators and the marks of loading and storing."""
     found = []
-    for field in node._fields:
+    for field in _branches(type(node)):
         value = getattr(node, field, None)
         if type(value) is list:
             found += [item for item in value if isinstance(item, ast.AST)]
-        elif isinstance(value, ast.AST) and field != "ctx":
+        elif isinstance(value, ast.AST):
             found.append(value)
     return found
 
@@ -42,7 +60,7 @@ def within(nodes: Iterable[ast.AST], skip: tuple[type, ...] = ()) -> Iterator[as
     while stack:
         if not isinstance(node := stack.pop(), skip):
             yield node
-            stack += reversed(children(node))
+            stack += children(node)[::-1]
 
 
 def root(name: str) -> str:
@@ -84,6 +102,8 @@ class Scope:
     def _visit(self, node: ast.AST) -> Sequence[ast.AST]:
         """Record one node, and give those under it that belong to the same scope."""
         match node:
+            case _ if type(node) in _NAMELESS:
+                pass
             case ast.Name(ctx=ast.Store()):
                 self.binds.add(node.id)
             case ast.Name() | ast.Attribute():
