@@ -77,7 +77,8 @@ def _group(graph: Graph, parent: Component, path: KeyPath) -> Iterator[Fault]:
         if not ir.TASK_NAME.fullmatch(name):
             yield at, f"Argo refuses {shown(name)} as a task's name", "use letters, digits and -, a letter first"
         if not task.title or not task.component:
-            others = () if task.component else (other for other in parent.tasks if other != name)
+            is_meant = dig(parent.fields, "dag", "tasks", name, "componentRef")  # and not a patch's slip for another
+            others = () if is_meant else (other for other in parent.tasks if other != name)
             yield (
                 at,
                 f"the task {name} needs taskInfo.name and componentRef.name",
