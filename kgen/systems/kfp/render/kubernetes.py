@@ -109,9 +109,10 @@ class ExecutorConfig:
             variables.setdefault(secret.name, []).append(variable)
         for index, (name, group) in enumerate(variables.items()):
             keys = [{"secretKey": step.secrets[variable].key, "envVar": variable} for variable in group]
-            self._add("secretAsEnv", self._named("secretName", name) | {"keyToEnv": keys}, (*self._at, "secrets"))
+            at = (*self._at, "secrets")
+            self._add("secretAsEnv", self._named("secretName", name) | {"keyToEnv": keys}, (*at, group[0]))
             for position, variable in enumerate(group):
-                self.origins["secretAsEnv", index, "keyToEnv", position] = (*self._at, "secrets", variable)
+                self.origins["secretAsEnv", index, "keyToEnv", position] = (*at, variable)
 
     def _add_volumes(self, step: Step) -> None:
         for key, volume in step.volumes.items():

@@ -11,7 +11,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 EVERYTHING = "globals"  # among a scope's uses: it can reach any name of its module, as by calling that
 _REFLECTIVE = {"__subclasses__", "__globals__", "f_globals", "getmodule"}
 _OWN_NAMES = "locals()"  # which are the module's at the top level alone
-_LEAVES = {"arg", "attr", "ctx", "id", "op", "ops", "type_comment"}
+_LEAVES = {"arg", "attr", "ctx", "id", "kind", "op", "ops", "type_comment"}
 _NAMELESS = {
     ast.Assign,
     ast.BinOp,
@@ -37,15 +37,15 @@ def dotted(node: ast.AST) -> str:
 
 
 @cache
-def _branches(kind: type[ast.AST]) -> list[str]:
-    """Its fields that may hold code."""
-    return [] if kind is ast.Constant else [field for field in kind._fields if field not in _LEAVES]
+def _branches(fields: tuple[str, ...]) -> list[str]:
+    """Those of a node's fields that may hold code."""
+    return [field for field in fields if field not in _LEAVES]
 
 
 def children(node: ast.AST) -> list[ast.AST]:
     """As `ast.iter_child_nodes`, but far quicker, and without operators and the marks of loading and storing."""
     found = []
-    for field in _branches(type(node)):
+    for field in _branches(node._fields):
         value = getattr(node, field, None)
         if type(value) is list:
             found += [item for item in value if isinstance(item, ast.AST)]
