@@ -39,6 +39,7 @@ class System(NamedTuple):
     always_checks: bool = (
         False  # its rules also judge other systems' objects, so they are loaded without any of its own
     )
+    kinds: tuple[str, ...] = ()  # where it has only these in another system's group, so that it loads only for them
 
 
 @cache
@@ -55,14 +56,14 @@ def parts(part: str, names: Iterable[str] | None = None) -> Iterator[ModuleType]
             yield import_module(f"kgen.systems.{name}.{part}")
 
 
-def systems_of(group: str) -> list[str]:
-    return [name for name, system in systems().items() if group in system.groups]
+def systems_of(group: str, kind: str = "") -> list[str]:
+    return [name for name, each in systems().items() if group in each.groups and kind in (each.kinds or (kind,))]
 
 
 @cache
 def kind_of(group: str, kind: str) -> Kind:
     """Its row in the `KINDS` of a system's kinds.py, else its group's, else an empty one."""
     rows: dict[tuple[str, str], Kind] = {}
-    for module in parts("kinds", systems_of(group)):
+    for module in parts("kinds", systems_of(group, kind)):
         rows |= module.KINDS
     return rows.get((group, kind)) or rows.get((group, ANY)) or _UNKNOWN

@@ -10,7 +10,7 @@ from types import ModuleType
 from kgen.core.findings import Problem
 from kgen.core.objects import Part
 from kgen.core.state import DesiredState
-from kgen.core.systems import parts, systems
+from kgen.core.systems import parts, systems, systems_of
 from kgen.core.workloads import Pod
 from kgen.engine.check import rules
 from kgen.engine.check.registry import OBJECT_RULES, POD_RULES, STATE_RULES
@@ -21,9 +21,9 @@ def run_rules(state: DesiredState) -> list[Problem]:
         *state.objects,
         *(obj for each in state.workloads for obj in (each.obj, *each.parts) if isinstance(obj, Part)),
     ]
-    groups = {obj.group for obj in objects}
+    present = {name for kind in {(obj.group, obj.kind) for obj in objects} for name in systems_of(*kind)}
     for name, system in systems().items():
-        if system.always_checks or not groups.isdisjoint(system.groups):
+        if system.always_checks or name in present:
             _load_rules(name)
     _load(rules)
     problems: list[Problem] = []

@@ -24,4 +24,4 @@ def _releases(config: Config) -> Iterator[Release]:
             yield release._replace(title=SERVICE, files=files)
 
 
-SYSTEM = System(SERVICE, (GROUP,), _releases)
+SYSTEM = System(SERVICE, (GROUP,), _releases, kinds=(SERVICE, CONFIG))
