@@ -39,6 +39,8 @@ metadata annotations serving.knative.dev/rollout-duration = 380s -> ok
 metadata annotations serving.knative.dev/rolloutDuration = "380" -> knative/invalid-setting
 {SCALER}/min-scale = "2"; {SCALER}/max-scale = "0" -> ok
 {SCALER}/minScale = "2"; {SCALER}/max-scale = "1" -> knative/invalid-setting
+{MARKS} serving.knative.dev/rollout-duration = "1" -> warning knative/misplaced
+{SCALER}/initial-scale = "99999999999" -> ok
 {SCALER}/min-scale = "-1" -> knative/invalid-setting
 {SCALER}/min-scale = "1"; {SCALER}/minScale = many -> ok
 {SCALER}/min-scale = 1 -> kubernetes/not-a-string

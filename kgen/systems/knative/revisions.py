@@ -11,6 +11,7 @@ from kgen.core.quantity import Quantity
 from kgen.core.workloads import Amounts, Pod
 
 SCALER = "autoscaling.knative.dev"
+ROLLOUT_KEYS = ("serving.knative.dev/rollout-duration", "serving.knative.dev/rolloutDuration")
 QUEUE_PROXY = {"cpu": Quantity.parse("25m")}  # what Knative's sidecar requests, as shipped
 _PROXY_SIZES = {f"queue.sidecar.serving.knative.dev/{name}-resource-request": name for name in ("cpu", "memory", DISK)}
 
@@ -57,8 +58,8 @@ class Revision(Pod):
 
     @property
     def passed_annotations(self) -> Json:
-        """Those that reach Knative as they were written."""
-        return self.annotations
+        """Those that Knative judges as they were written. It reads a rollout's duration from the Service alone."""
+        return {key: value for key, value in self.annotations.items() if key not in ROLLOUT_KEYS}
 
     @property
     def metric(self) -> tuple[object, Place]:

@@ -12,7 +12,7 @@ from kgen.engine.check.registry import for_objects
 from kgen.engine.check.wording import Fault, as_key, shown
 from kgen.systems.knative import GROUP
 from kgen.systems.knative.flags import FLAGS
-from kgen.systems.knative.revisions import SCALER
+from kgen.systems.knative.revisions import ROLLOUT_KEYS, SCALER
 from kgen.systems.knative.rules.settings import ROLLOUT
 from kgen.systems.knative.services import TEMPLATE
 
@@ -35,6 +35,9 @@ def marks(obj: Object, state: DesiredState) -> Iterator[Problem]:
                 yield error("knative/misplaced", place, f"Knative takes {key} only on the template", help)
             elif key.startswith(_ON_THE_POD) and key not in mapping(obj.body, *TEMPLATE, "metadata", part):
                 yield warning("knative/misplaced", place, f"{key} has no effect here, as no revision gets it", help)
+    for key in mapping(obj.body, *TEMPLATE, "metadata", "annotations").keys() & ROLLOUT_KEYS:
+        place, help = as_key(obj.at(*TEMPLATE, "metadata", "annotations", key)), "move it to the Service's annotations"
+        yield warning("knative/misplaced", place, f"{key} has no effect on the template", help)
     for holder in ((), TEMPLATE):
         for key in mapping(obj.body, *holder, "metadata", "annotations"):
             flag = key.replace("features.knative.dev/", "kubernetes.")
@@ -49,7 +52,7 @@ def marks(obj: Object, state: DesiredState) -> Iterator[Problem]:
 @for_objects(GROUP, "Service")
 def settings(obj: Object, state: DesiredState) -> Iterator[Problem]:
     written = mapping(obj.body, "metadata", "annotations")
-    key = next((key for key in (f"{GROUP}/rollout-duration", f"{GROUP}/rolloutDuration") if key in written), "")
+    key = next((key for key in ROLLOUT_KEYS if key in written), "")
     if not ROLLOUT.takes(value := text(written, key)):
         message = f"Knative refuses {shown(value)} for rollout-duration"
         yield error("knative/invalid-setting", obj.at("metadata", "annotations", key), message, ROLLOUT.help)

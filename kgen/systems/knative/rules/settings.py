@@ -78,7 +78,7 @@ _BY_NAME = {
     "target-burst-capacity": Setting(lambda value: _number(value) >= 0 or _number(value) == -1, "write -1, 0 or more"),
     "panic-window-percentage": _between(1, 100),
     "panic-threshold-percentage": _between(110, 1000),
-    "initial-scale": _count(0),
+    "initial-scale": _count(0, 2**63 - 1),
     "min-scale": _count(0),
     "window": _duration(6),
     "scale-down-delay": _duration(0),
