@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kgen.core.objects import Object
+from kgen.core.kinds import ANY
+from kgen.core.objects import Object, Part
 from kgen.core.systems import kind_of
-from kgen.core.workloads import Pod, Workload
+from kgen.core.workloads import Pod, Workload, unknown_kind
 
 if TYPE_CHECKING:
     from kgen.engine.render.context import Context
@@ -39,10 +40,20 @@ class DesiredState:
     def workloads(self) -> list[Workload]:
         return list(dict.fromkeys(pod.workload for pod in self.pods))
 
+    @cached_property
+    def unknown(self) -> list[Workload]:
+        """Those whose pods, or some of them, cannot be worked out."""
+        running = {each.obj.whole if isinstance(each.obj, Part) else each.obj for each in self.workloads}
+        idle = (each for obj in self.objects if obj not in running for each in self.workloads_of(obj))
+        return [each for each in (*self.workloads, *idle) if each.unknown[0]]
+
     def workloads_of(self, obj: Object) -> Iterable[Workload]:
         """Of one of its objects, or of a part of one."""
-        read = kind_of(obj.group, obj.kind).workloads
-        return read(obj, self) if read else ()
+        kind = kind_of(obj.group, obj.kind)
+        if kind.workloads:
+            return kind.workloads(obj, self)
+        is_unknown = kind is kind_of(obj.group, ANY) and not kind.is_setting
+        return unknown_kind(obj) if is_unknown and (obj.source or isinstance(obj, Part)) else ()
 
     def of_kind(self, group: str, kind: str) -> list[Object]:
         return self._by_kind.get((group, kind), [])

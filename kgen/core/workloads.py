@@ -46,6 +46,8 @@ class Pod:
     count = fewest = 1  # in one gang, and the fewest that the gang can start with
     charged_count: int | None = None  # where its queue charges for another number than runs
     charged_spec: Json | None = None  # where its queue sees another pod than runs
+    names_queue = False  # its template has the queue's label
+    inherits_queue = True  # what holds the template has it
     count_at: Place | None = None  # where its count, or its gangs', was asked for
     root: KeyPath = ()  # of its template, in its workload's object
     platforms: tuple[str, ...] = ()  # those that its `platform` names
@@ -98,6 +100,18 @@ class Pod:
     def queue(self) -> str:
         """The LocalQueue that admits it, if any."""
         return text(self.labels, names.QUEUE_LABEL)
+
+    @property
+    def only_template_is_queued(self) -> bool:
+        """Then its queue sees each pod alone, and not what makes them."""
+        if not self.names_queue or self.inherits_queue:
+            return False
+        return dig(self.workload.obj.body, "metadata", "labels", names.QUEUE_LABEL) is None
+
+    @property
+    def charged(self) -> int:
+        """The fewest of them that a queue charges for, in one gang."""
+        return self.fewest if self.charged_count is None else self.charged_count
 
     @cached_property
     def containers(self) -> list[Container]:
@@ -152,6 +166,7 @@ class Workload:
     in_place = ""  # how to roll out with none
     unknown = ("", "")  # why some or all of its pods cannot be worked out, and what would help
     parts: Sequence[Object] = ()  # whole objects that it holds, which get the rules of their kinds
+    needs_all = True  # its pods work together, so those that start wait for the rest
     in_turns = False  # some of its sets start only when others have finished
 
     def __init__(
@@ -166,7 +181,7 @@ class Workload:
     ) -> None:
         self.obj = obj  # what makes it; that may be part of another object
         self.pods = pods
-        self.integrations = integrations  # of Kueue, any one of which queues it
+        self.integrations = integrations  # of the queueing system, any one of which queues it
         self.gangs = gangs  # the least and the most; None is unbounded
         self.lasting = lasting  # it runs all the time, as against steps and jobs, which take turns
         self.rolls_out = lasting  # an edit of a template replaces its pods
@@ -180,6 +195,24 @@ def unknown_workload(obj: Object, why: str, help: str) -> Workload:
     workload = Workload(obj, (), ())
     workload.unknown = (why, help)
     return workload
+
+
+def requests_of(spec: Json, sidecars: Amounts | None = None) -> Amounts:
+    return Pod("", "", {"spec": spec}, lambda *path: Place(path), sidecars).requests
+
+
+def unknown_kind(obj: Object) -> Iterator[Workload]:
+    """For a kind that no system knows: one workload, if it looks as if it ran pods."""
+    if dig(obj.body, "metadata", "labels", names.QUEUE_LABEL) or _holds_pod(obj.body):
+        help = "leave room for them: no rule and no figure of `kgen fit` counts them"
+        yield unknown_workload(obj, f"kgen does not know this kind of {obj.api_version}", help)
+
+
+def _holds_pod(value: object) -> bool:
+    if isinstance(value, dict):
+        is_spec = any(entries(value, "containers")) or text(value, "container", "image")
+        return bool(is_spec) or any(map(_holds_pod, value.values()))
+    return isinstance(value, list) and any(map(_holds_pod, value))
 
 
 def count_at(obj: Object, path: KeyPath, default: int = 1) -> int:
@@ -218,6 +251,8 @@ def pod_set(
     pod = of(f"the {name} of {whole}" if name else whole, obj.namespace, template, at)
     pod.title = f"{obj.kind} {obj.name} {name}".strip()
     pod.name, pod.root, pod.restart_policies = name, root, restart_policies
+    pod.names_queue = dig(obj.body, *root, "metadata", "labels", names.QUEUE_LABEL) is not None
+    pod.inherits_queue = names.QUEUE_LABEL in handed
     pod.count, pod.fewest, pod.count_at = count, count, obj.at(*counted)
     return pod
 

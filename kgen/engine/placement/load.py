@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -11,11 +11,11 @@ from kgen.core.names import HOSTNAME_LABEL, is_extended_resource
 from kgen.core.objects import entries, text
 from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
-from kgen.core.workloads import Amounts, Pod
+from kgen.core.workloads import Amounts, Pod, Workload
 from kgen.engine.placement.cohorts import Holder, Slot
 from kgen.engine.placement.packing import least_nodes
 from kgen.engine.placement.pools import ONE, Pool
-from kgen.engine.placement.queues import Flavor, Queue, queueing
+from kgen.engine.placement.queues import Queue, queueing
 from kgen.engine.placement.selectors import clash, label_selector
 from kgen.engine.placement.verdicts import Planner, Verdict
 from kgen.engine.render.placement import REQUIRED
@@ -60,11 +60,12 @@ class Load:
         self.on_pool: dict[Pool, Amounts] = {}
         self.outside_queues: dict[Pool, Amounts] = {}  # the part of that which no quota stands for
         self._with_choice: dict[tuple[Pool, ...], Amounts] = {}
+        self.shared: dict[tuple[Pool, ...], Amounts] = {}  # the part of that which no quota stands for
         self._devices: dict[tuple[Pool, str], Counter[int]] = {}  # pods, by how much they ask for
         self.in_queue: dict[Queue, dict[Slot, Quantity]] = {}
-        self.tenants: Counter[tuple[Pool, ...] | Queue] = Counter()  # how many components hold some of each
+        self.tenants: defaultdict[tuple[Pool, ...] | Queue, set[Workload]] = defaultdict(set)  # who holds some of each
         for seen, pods in self.pods.items():
-            self._count(seen, [pod.replicas[0] for pod in pods if pod.replicas[0] > 0])
+            self._count(seen, pods)
         self._held = {(pool,): held for pool, held in self.on_pool.items()} | self._with_choice
         self.shortages: list[Shortage] = []
         self.overfull: set[Pool] = set()
@@ -79,34 +80,39 @@ class Load:
             if (most := queue.potential(slot)) is not None and amount > most
         }
 
-    def _count(self, seen: Verdict, replicas: list[int]) -> None:
-        self.tenants[seen.homes] += len(replicas)
+    def _count(self, seen: Verdict, pods: list[Pod]) -> None:
+        running, tenants = sum(pod.replicas[0] for pod in pods), {pod.workload for pod in pods if pod.replicas[0]}
+        charged = sum(map(charged_replicas, pods)) if seen.admission else 0
+        unqueued = max(running - charged, 0)
+        self.tenants[seen.homes] |= tenants
         if len(seen.homes) == 1:
             pool = seen.homes[0]
-            _add(self.on_pool.setdefault(pool, {}), seen.requests, sum(replicas))
-            if not seen.admission:
-                _add(self.outside_queues.setdefault(pool, {}), seen.requests, sum(replicas))
+            add(self.on_pool.setdefault(pool, {}), seen.requests, running)
+            if unqueued or not seen.admission:
+                add(self.outside_queues.setdefault(pool, {}), seen.requests, unqueued)
             for name, amount in seen.requests.items():
                 if name in pool.node and is_extended_resource(name) and amount > ZERO:
-                    self._devices.setdefault((pool, name), Counter())[amount.nanos] += sum(replicas)
+                    self._devices.setdefault((pool, name), Counter())[amount.nanos] += running
         else:
-            _add(self._with_choice.setdefault(seen.homes, {}), seen.requests, sum(replicas))
+            add(self._with_choice.setdefault(seen.homes, {}), seen.requests, running)
+            add(self.shared.setdefault(seen.homes, {}), seen.requests, unqueued)
         if queue := seen.route.queue:
             certain = {slot: n for options in charges(seen) if len(options) == 1 for slot, n in options[0].items()}
-            _add(self.in_queue.setdefault(queue, {}), certain, sum(replicas))
-            self.tenants[queue] += len(replicas) if certain else 0
+            add(self.in_queue.setdefault(queue, {}), certain, charged)
+            self.tenants[queue] |= tenants if certain else set()
 
     def _shortage(self, pools: tuple[Pool, ...]) -> Shortage | None:
         """Of the services that can run nowhere else."""
         inside = list(filter(frozenset(pools).issuperset, self._held)) if len(pools) > 1 else [pools]
+        tenants = {workload for each in inside for workload in self.tenants[each]}
         needed: Amounts = {}
         for each in inside:
-            _add(needed, self._held[each], 1)
+            add(needed, self._held[each], 1)
         for name in sorted(needed, key=is_extended_resource, reverse=True):
             sizes = [size for pool in pools if (size := pool.capacity(name)) is not None]
             if len(sizes) < len(pools):
                 continue
-            found = Shortage(pools, name, needed[name], sum(sizes, ZERO), sum(self.tenants[each] for each in inside))
+            found = Shortage(pools, name, needed[name], sum(sizes, ZERO), len(tenants))
             if found.needed > found.capacity:
                 return found
             if len(pools) == 1 and (pods := self._devices.get((pools[0], name))):
@@ -147,6 +153,11 @@ class Load:
         return -1 if queue in self.overdrawn else admissible(seen, self.in_queue.get(queue, {}) if queue else {})
 
 
+def charged_replicas(pod: Pod) -> int:
+    """How many of them a queue charges for, at the least gangs."""
+    return pod.workload.gangs[0] * pod.charged
+
+
 def promises(state: DesiredState) -> dict[str, dict[str, dict[Holder, Quantity]]]:
     """For `state.derived`: nominal quota by flavor, then resource, then the queue or cohort that has it."""
     queues = state.derived(queueing)
@@ -173,32 +184,16 @@ def charges(seen: Verdict) -> list[list[dict[Slot, Quantity]]]:
     ]
 
 
-def places(seen: Verdict, enough: int, *, one_to_a_node: bool = False) -> int | None:
-    """How many such pods its pools hold when they are empty and at their largest, if that is known."""
+def places(
+    pools: Iterable[Pool], requests: Amounts, enough: int, *, one_to_a_node: bool = False, together: int = 1
+) -> int | None:
+    """How many such pods some pools hold when they are empty and at their largest, if that is known."""
 
     def count(pool: Pool) -> int | None:
-        each = 1 if one_to_a_node else pool.per_node(seen.requests)
-        return None if each is None or pool.most is None else each * pool.most
+        each = 1 if one_to_a_node else pool.per_node(requests)
+        return None if each is None or pool.most is None else each // together * together * pool.most
 
-    return _total(map(count, seen.homes), enough)
-
-
-def places_by_topology(seen: Verdict, *, one_node: bool) -> int | None:
-    """The most such pods that any one flavor holds. None unless each of them is counted node by node, as kgen can."""
-
-    def count(flavor: Flavor, led: list[Pool]) -> int | None:
-        if flavor.pool not in led or flavor.levels[-1:] != [HOSTNAME_LABEL]:
-            return None
-        counts = []
-        for pool in led:
-            each, nodes = pool.per_node(seen.requests), 1 if one_node else pool.most
-            if not each or not nodes:
-                return None
-            counts.append(each * nodes)
-        return max(counts) if one_node else sum(counts)
-
-    by_group = [[count(flavor, led) for flavor, led in lead.items() if led] for lead in seen.leads]
-    return min((max(each or 0 for each in counts) for counts in by_group if None not in counts), default=None)
+    return _total(map(count, pools), enough)
 
 
 def admissible(seen: Verdict, used: dict[Slot, Quantity]) -> int | None:
@@ -231,6 +226,6 @@ def _times(needed: Mapping[K, Quantity], left: Mapping[K, Quantity]) -> int | No
     return min((amount // needed[key] for key, amount in left.items() if needed[key] > ZERO), default=None)
 
 
-def _add(total: dict[K, Quantity], amounts: Mapping[K, Quantity], times: int) -> None:
+def add(total: dict[K, Quantity], amounts: Mapping[K, Quantity], times: int) -> None:
     for key, amount in amounts.items():
         total[key] = total.get(key, ZERO) + amount * times

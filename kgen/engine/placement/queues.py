@@ -73,12 +73,17 @@ class Ask(NamedTuple):
     """What a pod set asks of its queue."""
 
     requests: tuple[tuple[str, Quantity], ...]  # of one pod, as the queue sees it
-    count: int  # type: ignore[assignment]  # the fewest pods that are admitted together
-    levels: tuple[str, ...] = ()  # those that a flavor's topology must have
+    pods: int  # the fewest that are admitted together
+    in_gang: bool  # as against each pod by itself
+    levels: tuple[str, ...] = ()  # those that a flavor's topology must have, the widest first
+    bounded: tuple[str, ...] = ()  # those of them in one domain of which all of it, or each slice, must be
+    to_a_node: int = 1  # how many of its pods must share a node
+    group: str = ""  # the sets of one group share a flavor
+    group_shares_node: bool = False
 
 
 class Rejection(NamedTuple):
-    reason: Literal["labels", "taint", "needs-request", "no-topology", "no-level", "quota"]
+    reason: Literal["labels", "taint", "needs-request", "no-topology", "no-level", "level-order", "quota"]
     subject: str = ""  # the taint, the level or the resource
 
 

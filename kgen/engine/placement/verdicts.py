@@ -79,6 +79,16 @@ class Verdict:
             return tuple(pool for pool in self.named if not any(pool.platform.labels.items() <= it for it in stated))
         return () if any(pool in self.fitting for pool in self.named) else self.named
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether it can run nowhere but on platforms that are described: its own, or those of its queue's flavors."""
+        return self.pinned or any(lead and all(f.pool and f.pool.is_described for f in lead) for lead in self.leads)
+
+    @property
+    def has_known_room(self) -> bool:
+        """Whether its `homes` are certainly all that it has."""
+        return self.is_confined and len(self.homes) == len(self.taking)
+
     def may_move_to(self, pool: Pool) -> bool:
         """Whether its queue, if that is known, has quota there."""
         return not self.admission or any(flavor.pool is pool for flavor in self.admission.queue.flavors)

@@ -34,10 +34,10 @@ def _secret(body: Json, api_version: str) -> Json:
 def _limit_range(body: Json, api_version: str) -> Json:
     if not sequence(body, "spec", "limits"):
         return body
-    return body | {"spec": {"limits": [_limit(each) for _, each in entries(body, "spec", "limits")]}}
+    return body | {"spec": {"limits": [limit_with_defaults(each) for _, each in entries(body, "spec", "limits")]}}
 
 
-def _limit(limit: Json) -> Json:
+def limit_with_defaults(limit: Json) -> Json:
     """The server derives a container's defaults from its bounds."""
     if limit.get("type") != "Container":
         return limit
@@ -62,6 +62,7 @@ KINDS = {
             "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"},
         },
     ),
+    ("", "ReplicationController"): _SETTING._replace(workloads=workloads.replicated),
     ("apps", "ReplicaSet"): Kind(workloads.replicated),
     ("apps", "StatefulSet"): Kind(
         workloads.stateful_set,

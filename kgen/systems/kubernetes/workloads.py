@@ -8,7 +8,7 @@ from typing import Any
 
 from kgen.core import names
 from kgen.core.findings import KeyPath
-from kgen.core.objects import Json, Object, dig, entries, mapping, text
+from kgen.core.objects import Json, Object, entries, mapping, text
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod, Workload, count_at, pod_set
 
@@ -29,7 +29,9 @@ def job(obj: Object, state: DesiredState) -> Iterator[Workload]:
     partial = text(obj.body, *root, "metadata", "annotations", "kueue.x-k8s.io/job-min-parallelism")
     if re.fullmatch("[0-9]{1,9}", partial):
         pod.fewest = min(pod.count, int(partial))
-    yield Workload(obj, [pod], _integrations("batch/job", obj, pod, (*root, *_TEMPLATE)))
+    workload = Workload(obj, [pod], ("batch/job",))
+    workload.needs_all = False
+    yield workload
 
 
 def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "", of: type[Pod] = Pod) -> Pod:
@@ -41,9 +43,9 @@ def job_pods(obj: Object, root: KeyPath, holder: KeyPath = (), name: str = "", o
 
 
 def replicated(obj: Object, state: DesiredState) -> Iterator[Workload]:
-    """A Deployment or a ReplicaSet."""
+    """A Deployment, or one of the simpler kinds that keep replicas."""
     pod, count = _kept_running(obj, 1), count_at(obj, _REPLICAS)
-    integrations = _integrations("deployment", obj, pod) if obj.kind == "Deployment" else ("pod",)
+    integrations = ("deployment",) if obj.kind == "Deployment" else ("pod",)
     workload = Workload(obj, [pod], integrations, gangs=(count, count), lasting=True, pod_by_pod=True)
     if obj.kind == "Deployment":
         workload.surge = surge(mapping(obj.body, "spec", "strategy"), count)
@@ -55,7 +57,7 @@ def stateful_set(obj: Object, state: DesiredState) -> Iterator[Workload]:
     pod = _kept_running(obj, count_at(obj, _REPLICAS))
     claims = entries(obj.body, "spec", "volumeClaimTemplates")
     pod.added_volumes = [text(claim, "metadata", "name") for _, claim in claims]
-    yield Workload(obj, [pod], _integrations("statefulset", obj, pod), lasting=True)
+    yield Workload(obj, [pod], ("statefulset",), lasting=True)
 
 
 def daemon_set(obj: Object, state: DesiredState) -> Iterator[Workload]:
@@ -82,9 +84,3 @@ def _unavailable(written: Any, replicas: int) -> int:
 
 def _kept_running(obj: Object, count: int) -> Pod:
     return pod_set(obj, _TEMPLATE, "", count, _REPLICAS, handed_down=_HANDED_DOWN, restart_policies=("Always",))
-
-
-def _integrations(own: str, obj: Object, pod: Pod, root: KeyPath = _TEMPLATE) -> tuple[str, ...]:
-    """`pod` sees only a label that is on the pod itself."""
-    on_pod = not pod.queue or dig(obj.body, *root, "metadata", "labels", names.QUEUE_LABEL) is not None
-    return (own, "pod") if on_pod else (own,)

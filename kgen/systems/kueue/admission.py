@@ -3,25 +3,11 @@
 from __future__ import annotations
 
 from kgen.core.names import is_extended_resource
-from kgen.core.objects import Json, text
 from kgen.engine.placement.pools import ONE
 from kgen.engine.placement.queues import Admission, Ask, Flavor, Group, Queue, Rejection
 from kgen.engine.placement.selectors import Constraints
-from kgen.systems.kueue.installation import GROUP, Installation
-
-TOPOLOGY_REQUESTS = tuple(
-    f"{GROUP}/podset-{kind}-topology" for kind in ("required", "preferred", "slice-required", "unconstrained")
-)
-REQUIRED_TOPOLOGY = TOPOLOGY_REQUESTS[0]
-ANY_LEVEL = "*"
-
-
-def topology_levels(annotations: Json) -> tuple[str, ...]:
-    """The level that a pod asks for, ANY_LEVEL, or nothing."""
-    for key in TOPOLOGY_REQUESTS if annotations else ():
-        if key in annotations:
-            return (ANY_LEVEL if key == TOPOLOGY_REQUESTS[-1] else text(annotations, key) or ANY_LEVEL,)
-    return ()
+from kgen.systems.kueue.installation import Installation
+from kgen.systems.kueue.topology import ANY_LEVEL
 
 
 def admission(queue: Queue, installation: Installation, constraints: Constraints, ask: Ask) -> Admission:
@@ -43,7 +29,7 @@ def admission(queue: Queue, installation: Installation, constraints: Constraints
             for name, amount in charge.items()
             if name in group.resources
             and (most := queue.potential((flavor.name, name))) is not None
-            and amount * ask.count > most
+            and amount * ask.pods > most
         ]
         return Rejection("quota", max(short, key=is_extended_resource)) if short else None
 
@@ -66,5 +52,7 @@ def _topology_mismatch(queue: Queue, flavor: Flavor, levels: tuple[str, ...], on
         return Rejection("needs-request") if flavor.topology and queue.has_plain_flavor else None
     if flavor.is_plain and on_nodes:
         return Rejection("no-topology")
-    lacking = (level for level in levels if flavor.levels and level not in (ANY_LEVEL, *flavor.levels))
-    return next((Rejection("no-level", level) for level in lacking), None)
+    named = [level for level in levels if flavor.levels and level != ANY_LEVEL]
+    if lacking := [level for level in named if level not in flavor.levels]:
+        return Rejection("no-level", lacking[0])
+    return None if named == sorted(named, key=flavor.levels.index) else Rejection("level-order", named[-1])

@@ -13,10 +13,18 @@ from kgen.systems.kueue.render.configuration import configurations_in
 
 GROUP = "kueue.x-k8s.io"
 
-_JOBS = ["batch/job", "kubeflow.org/mpijob"]
 _TRAINING = [f"kubeflow.org/{name}job" for name in ("paddle", "pytorch", "tf", "xgboost", "jax")]
-_PODS = ["pod", "deployment", "statefulset"]
-_SHIPPED = {(0, 14): _JOBS + _TRAINING, (0, 16): _JOBS + _TRAINING + _PODS, (0, 19): _JOBS + _PODS}
+_JOBS = [
+    *("batch/job", "kubeflow.org/mpijob", "ray.io/rayjob", "ray.io/raycluster", "jobset.x-k8s.io/jobset"),
+    *("workload.codeflare.dev/appwrapper", "trainer.kubeflow.org/trainjob"),
+]
+_PODS = ["pod", "deployment", "statefulset", "leaderworkerset.x-k8s.io/leaderworkerset"]
+_SHIPPED = {
+    (0, 14): _JOBS + _TRAINING,
+    (0, 16): _JOBS + _TRAINING + _PODS,
+    (0, 17): [*_JOBS, *_TRAINING, *_PODS, "ray.io/rayservice"],
+    (0, 19): [*_JOBS, *_PODS, "ray.io/rayservice"],
+}
 _UNIT = 10**9
 
 
@@ -38,13 +46,20 @@ class Installation:
         self.has_topology = dig(body, "featureGates", "TopologyAwareScheduling") is not False
         elastic = dig(body, "featureGates", "ElasticJobsViaWorkloadSlices")
         self.has_elastic_jobs = elastic if elastic is not None else self.version >= (0, 18) or not self.known
+        gates = mapping(body, "featureGates")
+        self.has_layers = gates.get("TASMultiLayerTopology", self.version >= (0, 19)) is True
         self.managed = _managed_namespaces(body)
         block = body.get("fairSharing")
         switched = dig(block, "enable") is True if text(body, "apiVersion").endswith("/v1beta1") else block is not None
         self.shares_fairly = switched or state.config.cluster.kueue.fair_sharing is not None
 
     def handles(self, pod: Pod) -> bool:
-        return any(name in self.frameworks for name in pod.workload.integrations)
+        return any(name in self.frameworks for name in integrations(pod))
+
+    def queues_alone(self, pod: Pod) -> bool:
+        """Whether each such pod is admitted by itself, once the API server has stored it."""
+        running = (name for name in integrations(pod) if name in self.frameworks)
+        return pod.workload.pod_by_pod or next(running, None) == "pod" or pod.only_template_is_queued
 
     def charge(self, requests: Amounts) -> Amounts:
         """What one pod counts against quota."""
@@ -60,6 +75,14 @@ class Installation:
                 product = amount.nanos * times.nanos * (Quantity.maybe(factor) or ZERO).nanos // _UNIT**2
                 made[output] = made.get(output, 0) + product
         return kept | {name: kept.get(name, ZERO) + Quantity(nanos) for name, nanos in made.items() if nanos > 0}
+
+
+def integrations(pod: Pod) -> tuple[str, ...]:
+    """Any one of them queues it. `pod` sees only a label that is on the pod itself."""
+    own = pod.workload.integrations
+    if pod.only_template_is_queued:
+        return ("pod",)
+    return (*own, "pod") if pod.names_queue or not pod.queue else own
 
 
 def _managed_namespaces(body: Json) -> Term:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kgen.core.names import NAMESPACE_LABEL
+from kgen.core.names import HOSTNAME_LABEL, NAMESPACE_LABEL
 from kgen.core.objects import Json, Object, dig, entries, mapping, sequence, text
 from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
@@ -11,7 +11,9 @@ from kgen.engine.placement.cohorts import Holder, Row, Slot, link
 from kgen.engine.placement.pools import ONE, Pool, pools
 from kgen.engine.placement.queues import Admission, Ask, Flavor, Group, Queue, Route
 from kgen.engine.placement.selectors import Constraints, clash, label_selector, taints_in, tolerations_in
-from kgen.systems.kueue.admission import admission, topology_levels
+from kgen.systems.kueue import topology
+from kgen.systems.kueue.admission import admission
+from kgen.systems.kueue.charges import Charges
 from kgen.systems.kueue.installation import GROUP, Installation
 
 _UNQUEUED = Route("unqueued")
@@ -22,6 +24,7 @@ class Queues:
 
     def __init__(self, state: DesiredState) -> None:
         self.installation = state.derived(Installation)
+        self._charges = state.derived(Charges)
         self._topologies = {obj.name: obj.body for obj in state.of_kind(GROUP, "Topology")}
         self._flavor_objects = {obj.name: obj for obj in state.of_kind(GROUP, "ResourceFlavor")}
         self._pools = {pool.flavor: pool for pool in state.derived(pools).values()}
@@ -53,7 +56,20 @@ class Queues:
         return self._routes[name, pod.namespace]
 
     def ask(self, pod: Pod) -> Ask:
-        return Ask(tuple(pod.requests.items()), pod.fewest, topology_levels(pod.annotations))
+        in_gang, marks = not self.installation.queues_alone(pod), pod.annotations
+        ask = Ask(tuple(self._charges.requests(pod).items()), pod.charged if in_gang else 1, in_gang)
+        if topology.MARKS.isdisjoint(marks):
+            return ask
+        whole = [topology.Slice(text(marks, topology.REQUIRED), ask.pods)] if topology.REQUIRED in marks else []
+        bounds = whole + topology.slices(marks)
+        has_level = self.installation.has_topology and (whole or topology.PREFERRED in marks)
+        return ask._replace(
+            levels=topology.levels(marks),
+            bounded=tuple(each.level for each in bounds),
+            to_a_node=max([1, *(size for level, size in bounds if level == HOSTNAME_LABEL and size <= ask.pods)]),
+            group=text(marks, topology.SET) if has_level else "",
+            group_shares_node=marks.get(topology.REQUIRED) == HOSTNAME_LABEL,
+        )
 
     def admission(self, queue: Queue, ask: Ask, constraints: Constraints) -> Admission:
         return admission(queue, self.installation, constraints, ask)

@@ -5,70 +5,55 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.core.findings import Place, Problem, error, note, warning
-from kgen.core.names import HOSTNAME_LABEL
 from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_state
+from kgen.engine.placement.gangs import stuck_gangs
 from kgen.engine.placement.load import (
     Load,
     Shortage,
     admissible,
+    charged_replicas,
     is_one_to_a_node,
     places,
-    places_by_topology,
     promises,
 )
 from kgen.engine.placement.phrases import amount_of, figure, noun
 from kgen.engine.placement.pools import Pool, pools
 from kgen.engine.placement.verdicts import Planner, Verdict
-from kgen.systems.kueue.admission import REQUIRED_TOPOLOGY
-from kgen.systems.kueue.queues import Queues
 
 
 @for_state
 def replicas_have_room(state: DesiredState) -> Iterator[Problem]:
-    load = state.derived(Load)
+    load, stuck = state.derived(Load), state.derived(stuck_gangs)
     explained: set[Pool] = set()  # one service alone is too much for them
     for seen, pods in load.pods.items():
         surges = {pod: pod.workload.surge * pod.count for pod in pods}
         enough = max(1, *(pod.replicas[0] + extra for pod, extra in surges.items()))
-        on_nodes, in_quota = places(seen, enough), admissible(seen, {})
+        on_nodes, in_quota = places(seen.homes, seen.requests, enough), admissible(seen, {})
         spare_nodes, spare_quota = load.spare_places(seen, enough), load.spare_quota(seen)
         for pod, extra in surges.items():
-            least = pod.replicas[0]
-            room = places(seen, enough, one_to_a_node=True) if is_one_to_a_node(pod) else on_nodes
-            if room == 0:
-                continue  # the platform has no nodes, which is reported for every kind of pod
+            least, charged = pod.replicas[0], charged_replicas(pod)
+            room = places(seen.homes, seen.requests, enough, one_to_a_node=True) if is_one_to_a_node(pod) else on_nodes
+            if room == 0 or pod.workload in stuck:
+                continue  # a platform without nodes, and a gang without room, have findings of their own
             if room is not None and least > room:
                 explained.update(seen.homes)
                 yield _too_many(pod, seen, room, apart=room != on_nodes)
-            elif in_quota is not None and least > in_quota:
+            elif in_quota is not None and charged > in_quota:
                 yield _too_many_for_quota(pod, seen, in_quota)
             elif extra and (free := _least(room and room - least, spare_nodes)) is not None and free < extra:
                 yield _no_rollout(pod, extra, free, _where(seen), _more_nodes(seen, extra - free))
-            elif extra and (free := _least(in_quota and in_quota - least, spare_quota)) is not None and free < extra:
+            elif (
+                extra
+                and (free := _least(in_quota and in_quota - charged, spare_quota)) is not None
+                and free < extra
+            ):
                 yield _no_rollout(pod, extra, free, f"the queue {_queue(seen)}", "raise the quota")
     yield from (
         _overcommitted(each) for each in load.shortages if each.tenants > 1 and explained.isdisjoint(each.pools)
     )
-
-
-@for_state
-def topology_has_room_for_whole_jobs(state: DesiredState) -> Iterator[Problem]:
-    """With a topology, Kueue admits a Job only once it has a node of one flavor for each of its pods."""
-    planner = state.derived(Planner)
-    for seen, pods in planner.alike.items() if state.derived(Queues).installation.has_topology else ():
-        if not seen.taking or not seen.admission or (gang := seen.admission.ask.count) < 2:
-            continue
-        for pod in (pod for pod in pods if not pod.workload.lasting):
-            together = pod.annotations.get(REQUIRED_TOPOLOGY) == HOSTNAME_LABEL
-            if (room := places_by_topology(seen, one_node=together)) is not None and room < gang:
-                where = f"one node of {_where(seen)}" if together else _where(seen)
-                message = f"{pod.what} is admitted only with room for {gang} pods at once, but {where} takes {room}"
-                more = "require a wider level than the host" if together else "add nodes"
-                help = f"run {room} or fewer at once, ask for less, or {more}"
-                yield error("capacity/too-many-replicas", _at_replicas(pod), message, help)
 
 
 @for_state
@@ -86,7 +71,7 @@ def unknown_capacity_is_noted(state: DesiredState) -> Iterator[Problem]:
 
 @for_state
 def gpus_cannot_fragment(state: DesiredState) -> Iterator[Problem]:
-    for pool, queue in state.derived(Queues).fragmenting().items():
+    for pool, queue in state.derived(Planner).queues.fragmenting().items():
         message = (
             f"GPUs can fragment on {pool.key}: {queue.name} preempts by quota alone, so the GPUs that it frees "
             f"may be on different nodes, and a pod that needs 2 or more then stays Pending"
@@ -105,7 +90,7 @@ def _too_many(pod: Pod, seen: Verdict, room: int, *, apart: bool) -> Problem:
         f"lower the minimum to {room} or fewer, or add nodes",
         ("the count of nodes is set", seen.homes[0].at("nodes")),
     )
-    if seen.pinned:
+    if seen.has_known_room:
         return error("capacity/too-many-replicas", _at_replicas(pod), message, help, count)
     return warning("capacity/too-many-replicas", _at_replicas(pod), message, help, count)
 
@@ -124,7 +109,10 @@ def _overcommitted(shortage: Shortage) -> Problem:
 
 
 def _too_many_for_quota(pod: Pod, seen: Verdict, room: int) -> Problem:
-    message = f"{pod.what} needs at least {pod.replicas[0]} replicas, but the queue {_queue(seen)} can admit {room}"
+    least = charged_replicas(pod)
+    message = (
+        f"{pod.what} needs at least {least} replicas, but the queue {_queue(seen)} can admit {room}"
+    )
     notes = [("the quota is set", seen.route.queue.obj.at("spec", "resourceGroups"))] if seen.route.queue else []
     help = f"lower the minimum to {room} or fewer, or raise the quota"
     return error("quota/too-many-replicas", _at_replicas(pod), message, help, *notes)

@@ -13,6 +13,7 @@ from kgen.core.state import DesiredState
 from kgen.core.words import listing
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_state
+from kgen.engine.check.wording import only_if
 from kgen.engine.placement.phrases import asks_for, figure
 from kgen.engine.placement.pools import Pool, Refusal
 from kgen.engine.placement.repeats import once_for_defaults
@@ -185,7 +186,8 @@ def _fits_nowhere(pod: Pod, seen: Verdict, other: Pool | None) -> Problem:
         help = f"select the nodes of {other.key}, which have room, and tolerate their taints"
     else:
         help = f"add platform: {other.key}, which has room"
-    return warning("placement/fits-no-platform", at, f"no platform takes this pod: {why}", help, note)
+    problem = error("placement/fits-no-platform", at, f"no platform takes this pod: {why}", help, note)
+    return only_if(seen.is_confined and not seen.taking, problem)
 
 
 def _no_nodes(pod: Pod, pool: Pool) -> Problem:

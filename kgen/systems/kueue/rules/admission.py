@@ -17,6 +17,7 @@ from kgen.engine.placement.queues import Admission, Flavor, Rejection
 from kgen.engine.placement.repeats import once_for_defaults
 from kgen.engine.placement.verdicts import Planner, Verdict
 from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
+from kgen.systems.kueue.charges import Charges
 from kgen.systems.kueue.installation import Installation
 from kgen.systems.kueue.rules.routes import at_queue
 
@@ -35,6 +36,8 @@ def each_queue_can_admit_its_pods(state: DesiredState) -> Iterator[Problem]:
         captured = "a LocalQueue named default takes pods that name no queue"
         notes: Notes = [(captured, route.local.at())] if route.captured and route.local else []
         if admission.uncovered and not _no_node_has(seen, admission.uncovered):
+            if adds := state.derived(Charges).defaulted_by.get((pod.namespace, admission.uncovered[0])):
+                notes.append((f"the LimitRange {adds.name} gives every container a request for it", adds.at("spec")))
             yield _uncovered(pod, admission, notes, certain=bool(state.rendered) or state.derived(Installation).known)
         if not seen.fitting and (seen.pinned or all(seen.leads)):
             continue  # the nodes are at fault, and have their finding
@@ -60,7 +63,7 @@ def _uncovered(pod: Pod, admission: Admission, notes: Notes, *, certain: bool) -
         f"add {missing} to the queue's quota; if Kueue's configuration excludes or transforms it, "
         "point cluster.kueue.config at that"
     )
-    at = pod.at_request(resource) if resource in pod.requests else at_queue(pod)
+    at = pod.at_request(resource) if resource in dict(admission.ask.requests) else at_queue(pod)
     quota = ("the queue's quota is set", queue.obj.at("spec", "resourceGroups"))
     if certain or not names.is_extended_resource(resource) or not any(map(names.is_extended_resource, queue.covered)):
         return error("queue/resource-not-covered", at, message, help, quota, *notes)
@@ -79,8 +82,8 @@ def _never_runs(pod: Pod, seen: Verdict, admission: Admission, notes: Notes) -> 
         problem = _too_little(pod, admission, [(flavor, why.subject) for flavor, why in meant])
     else:
         problem = _lacks_platform(pod, seen, admission, list(choice))
-    # Kueue may admit a pod without `platform` to nodes that no platform describes.
-    severity = "warning" if lead and not seen.pinned else problem.severity
+    # A flavor that is no platform's may lead to nodes that nothing describes.
+    severity = "warning" if lead and not seen.is_confined else problem.severity
     return problem._replace(severity=severity, notes=(*problem.notes, *notes))
 
 
@@ -93,9 +96,9 @@ def _too_little(pod: Pod, admission: Admission, short: list[tuple[Flavor, str]])
     flavor, resource = max(short, key=share)
     slot = (flavor.name, resource)
     most, row = queue.potential(slot) or ZERO, queue.rows.get(slot)
-    as_written = admission.ask.count == 1 and pod.requests.get(resource) == charge[resource]
-    total = amount_of(charge[resource] * admission.ask.count, resource)
-    together = f" for {admission.ask.count} pods at once" if admission.ask.count > 1 else ""
+    as_written = admission.ask.pods == 1 and pod.requests.get(resource) == charge[resource]
+    total = amount_of(charge[resource] * admission.ask.pods, resource)
+    together = f" for {admission.ask.pods} pods at once" if admission.ask.pods > 1 else ""
     asks = asks_for(pod, resource) if as_written else f"{pod.what} is charged {total}{together}"
     lent = ", with all that its cohort lends" if queue.parent_name else ""
     limit = f"at most {figure(most, resource)}" if most else "none"
@@ -120,6 +123,9 @@ def _rejected(pod: Pod, admission: Admission, flavor: Flavor, why: Rejection) ->
     elif why.reason == "no-topology":
         message = f"{pod.what} asks for a topology, but the flavor {flavor.title} of {name} has none"
         help = "remove the pod's topology annotation, or give the platform a topology"
+    elif why.reason == "level-order":
+        message = f"the slices of {pod.what} ask for {why.subject}, a wider level than what they are part of"
+        help = f"keep to the order of the topology of {flavor.title}: {', '.join(flavor.levels)}"
     else:
         message = f"{pod.what} asks for the level {why.subject}, which the topology of {flavor.title} lacks"
         help = f"ask for {listing(flavor.levels, 'or')}"

@@ -98,7 +98,7 @@ def cohorts_limit_all_that_is_below_them(state: DesiredState) -> Iterator[Proble
 def quota_holds_its_services_together(state: DesiredState) -> Iterator[Problem]:
     load, flavors = state.derived(Load), state.derived(Queues).flavors
     for queue, slot in load.overdrawn.items():
-        if load.tenants[queue] > 1:
+        if len(load.tenants[queue]) > 1:
             (flavor, resource), most = slot, queue.potential(slot) or ZERO
             needed = amount_of(load.in_queue[queue][slot], resource)
             message = (

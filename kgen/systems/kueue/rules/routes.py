@@ -10,13 +10,13 @@ from kgen.core.findings import Place, Problem, error, note, warning
 from kgen.core.objects import text
 from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing, nearest
-from kgen.core.workloads import Pod
+from kgen.core.workloads import Pod, Workload
 from kgen.engine.check.registry import for_state
 from kgen.engine.placement.queues import Queue, Route
 from kgen.engine.placement.repeats import once_for_defaults
 from kgen.engine.placement.selectors import clash
 from kgen.engine.placement.verdicts import Planner
-from kgen.systems.kueue.installation import GROUP
+from kgen.systems.kueue.installation import GROUP, integrations
 from kgen.systems.kueue.queues import Queues
 from kgen.systems.kueue.rules.workloads import is_queue_name
 
@@ -33,10 +33,14 @@ def each_pod_reaches_its_queue(state: DesiredState) -> Iterator[Problem]:
     planner = state.derived(Planner)
     queues = state.derived(Queues)
     slip = cache(lambda name, namespace: nearest(name, queues.names_in.get(namespace) or queues.local))
+    judged: set[tuple[Workload, Route]] = set()  # the sets of a gang share their label
     once: dict[tuple[str, str], Problem] = {}
     for pod in state.pods:
         route = planner.verdict(pod).route
-        for problem in () if route.state == "unqueued" else _problems(pod, route, queues, state, slip):
+        if route.state == "unqueued" or (pod.workload, route) in judged:
+            continue
+        judged.add((pod.workload, route))
+        for problem in _problems(pod, route, queues, state, slip):
             if problem.severity == "note" or (
                 problem.code == "queue/integration-off" and not queues.installation.known
             ):
@@ -66,7 +70,7 @@ def _problems(
 
 
 def _integration_off(pod: Pod, queues: Queues, state: DesiredState) -> Problem:
-    needed = pod.workload.integrations[0]
+    needed = integrations(pod)[0]
     if queues.installation.known:
         message = f"Kueue's {needed} integration is off, so {pod.what} would run outside the queue {pod.queue}"
         help = f"add {needed} to integrations.frameworks in Kueue's configuration, and restart Kueue"
@@ -163,6 +167,8 @@ def each_priority_has_an_effect(state: DesiredState) -> Iterator[Problem]:
     unchecked: dict[str, Place] = {}
     for pod in state.pods:
         if names.PRIORITY_LABEL not in pod.labels or not (name := text(pod.labels, names.PRIORITY_LABEL)):
+            continue
+        if pod is not (first := pod.workload.pods[0]) and first.labels.get(names.PRIORITY_LABEL) == name:
             continue
         at, queued = pod.at("metadata", "labels", names.PRIORITY_LABEL), planner.verdict(pod).route.state != "unqueued"
         if not queued:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kgen.core.findings import Problem, warning
+from kgen.core.findings import Problem, note, warning
+from kgen.core.names import HOSTNAME_LABEL, ZONE_LABEL
 from kgen.core.objects import dig, entries, sequence, text
 from kgen.core.state import DesiredState
-from kgen.core.words import listing
+from kgen.core.words import listing, suggest
 from kgen.engine.check.registry import for_state
 from kgen.engine.placement.queues import Queue
 from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
 from kgen.systems.kueue.installation import GROUP
 from kgen.systems.kueue.queues import Queues
 
+_WELL_KNOWN = (HOSTNAME_LABEL, ZONE_LABEL, "topology.kubernetes.io/region", "node.kubernetes.io/instance-type")
 _PROVISIONING = f"{GROUP}/provisioning-request"
 
 
@@ -48,8 +50,25 @@ def topology_has_nodes_to_count(state: DesiredState) -> Iterator[Problem]:
                     f"{queue.name} would admit nothing, so nothing would make the pool grow"
                 )
                 help = f"use scheduler: binpack in place of topology, or add an admission check run by {_PROVISIONING}"
-                note = ("the pool's size is set", pool.at("nodes"))
-                yield warning("queue/topology-without-nodes", pool.at("topology"), message, help, note)
+                size = ("the pool's size is set", pool.at("nodes"))
+                yield warning("queue/topology-without-nodes", pool.at("topology"), message, help, size)
+
+
+@for_state
+def nodes_have_the_levels(state: DesiredState) -> Iterator[Problem]:
+    """Kueue leaves out a node that lacks the label of any level."""
+    for flavor in state.derived(Queues).flavors.values():
+        if not (pool := flavor.pool) or not flavor.obj:
+            continue
+        for level in (each for each in flavor.levels if each not in _WELL_KNOWN and each not in pool.labels):
+            if level.partition("/")[0].endswith("kubernetes.io") or level.endswith("hostname"):
+                message = f"no node has {level} unless someone adds it, and then Kueue finds none on {pool.key}"
+                help = suggest(level, _WELL_KNOWN)
+                yield warning("queue/level-on-no-node", pool.at("topology"), message, help)
+            else:
+                message = f"not checked: whether every {pool.key} node has the label {level}"
+                help = f"Kueue leaves out those that `kubectl get nodes -l '!{level}'` lists"
+                yield note("queue/not-checked", pool.at("topology"), message, help)
 
 
 @for_state

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from kgen.core import names
 from kgen.core.findings import Problem, error
@@ -16,12 +16,21 @@ from kgen.engine.check.wording import Fault, shown
 from kgen.systems.kubernetes.rules.labels import is_key, is_placeholder, is_value
 from kgen.systems.kueue.installation import Installation
 from kgen.systems.kueue.rules import GROUP
+from kgen.systems.kueue.topology import (
+    LAYERS,
+    MARKS,
+    PREFERRED,
+    REQUIRED,
+    SET,
+    SLICE,
+    SLICE_SIZE,
+    UNCONSTRAINED,
+    count_in,
+    slices,
+)
 
-_REQUIRED, _PREFERRED = f"{GROUP}/podset-required-topology", f"{GROUP}/podset-preferred-topology"
-_UNCONSTRAINED, _SET = f"{GROUP}/podset-unconstrained-topology", f"{GROUP}/podset-group-name"
-_SLICE, _SLICE_SIZE = f"{GROUP}/podset-slice-required-topology", f"{GROUP}/podset-slice-size"
 _GROUP, _GROUP_SIZE = f"{GROUP}/pod-group-name", f"{GROUP}/pod-group-total-count"
-_ON_PODS = frozenset((_REQUIRED, _PREFERRED, _UNCONSTRAINED, _SET, _SLICE, _SLICE_SIZE, _GROUP, _GROUP_SIZE))
+_ON_PODS = MARKS | {_GROUP, _GROUP_SIZE}
 _TIME = f"{GROUP}/max-exec-time-seconds"
 _LEAST, _EQUAL = f"{GROUP}/job-min-parallelism", f"{GROUP}/job-completions-equal-parallelism"
 _TRUE, _FALSE = ("true", "True", "TRUE", "t", "T", "1"), ("false", "False", "FALSE", "f", "F", "0")
@@ -55,18 +64,13 @@ def _strings(marks: Json) -> dict[str, str]:
     return {key: "1" if is_placeholder(value) else value for key, value in marks.items() if isinstance(value, str)}
 
 
-def _count(written: str) -> int:
-    """Or 0, where it is none."""
-    return int(written) if re.fullmatch(r"\+?[0-9]{1,18}", written) else 0
-
-
 def _labels(pod: Pod) -> Iterator[Fault]:
     """What is not a label's value at all has a finding of its own."""
     name, limit = pod.labels[names.QUEUE_LABEL], pod.labels.get(_TIME)
     if isinstance(name, str) and is_value(name) and not is_queue_name(name):
         help = f"write one such as {names.as_dns_label(name)}" if name else "name one, or remove the label"
         yield ("labels", names.QUEUE_LABEL), f"{shown(name)} is not a valid name for a queue", help
-    if isinstance(limit, str) and is_value(limit) and not _count(limit):
+    if isinstance(limit, str) and is_value(limit) and not count_in(limit):
         yield ("labels", _TIME), f"the time limit is {shown(limit)}", "write whole seconds, from 1, with no unit"
 
 
@@ -82,40 +86,73 @@ def _pod_group(pod: Pod, written: dict[str, str]) -> Iterator[Fault]:
         yield at_name, f"{shown(name)} is not a valid name for a group", f"write one such as {names.as_dns_label(name)}"
     elif size is not None and not name:
         yield ("annotations", _GROUP_SIZE), "this is a group's size, and the pod is in none", f"add the label {_GROUP}"
-    elif size is not None and not _count(size):
+    elif size is not None and not count_in(size):
         yield ("annotations", _GROUP_SIZE), f"the group's size is {shown(size)}", "write a whole number from 1"
 
 
 def _topology(pod: Pod, written: dict[str, str], state: DesiredState) -> Iterator[Fault]:
-    asked = [key for key in (_REQUIRED, _PREFERRED, _UNCONSTRAINED) if key in written]
+    asked = [key for key in (REQUIRED, PREFERRED, UNCONSTRAINED) if key in written]
     if len(asked) > 1:
         yield ("annotations", asked[0]), f"a pod cannot have both {asked[0]} and {asked[1]}", "remove one"
-    for key in (_REQUIRED, _PREFERRED, _SLICE):
+    for key in (REQUIRED, PREFERRED, SLICE):
         if key in written and not is_key(written[key]):
             help = f"write a level's node label, such as {names.HOSTNAME_LABEL}"
             yield ("annotations", key), f"{shown(written[key])} is not a level of a topology", help
-    yield from _switch(written, _UNCONSTRAINED)
-    yield from _slices(pod, written)
-    if _SET not in written:
+    yield from _switch(written, UNCONSTRAINED)
+    installation = state.derived(Installation)
+    yield from _layers(written, installation) if LAYERS in pod.annotations else _slices(written)
+    if not installation.queues_alone(pod):
+        yield from _whole_slices(pod)
+    if SET not in written:
         return
-    if written[_SET].isascii() and written[_SET].isdigit() and written[_SET] == pod.annotations[_SET]:
-        yield ("annotations", _SET), "a group of pod sets cannot have a number for a name", "add a letter"
-    elif _SLICE in written or _SLICE_SIZE in written:
-        yield ("annotations", _SET), "a pod set in a group cannot be sliced", "remove the group, or the slices"
-    elif _REQUIRED not in written and _PREFERRED not in written and state.config.cluster.kueue.version >= (0, 15):
-        yield ("annotations", _SET), "a group of pod sets needs a level", f"add {_REQUIRED} or {_PREFERRED}"
+    if written[SET].isascii() and written[SET].isdigit() and written[SET] == pod.annotations[SET]:
+        yield ("annotations", SET), "a group of pod sets cannot have a number for a name", "add a letter"
+    elif written.keys() & {SLICE, SLICE_SIZE, LAYERS}:
+        yield ("annotations", SET), "a pod set in a group cannot be sliced", "remove the group, or the slices"
+    elif REQUIRED not in written and PREFERRED not in written and state.config.cluster.kueue.version >= (0, 15):
+        yield ("annotations", SET), "a group of pod sets needs a level", f"add {REQUIRED} or {PREFERRED}"
 
 
-def _slices(pod: Pod, written: dict[str, str]) -> Iterator[Fault]:
-    if (_SLICE in written) != (_SLICE_SIZE in written):
-        has, lacks = (_SLICE, _SLICE_SIZE) if _SLICE in written else (_SLICE_SIZE, _SLICE)
+def _slices(written: dict[str, str]) -> Iterator[Fault]:
+    if (SLICE in written) != (SLICE_SIZE in written):
+        has, lacks = (SLICE, SLICE_SIZE) if SLICE in written else (SLICE_SIZE, SLICE)
         yield ("annotations", has), "a slice needs both a level and a size", f"add {lacks}"
-    elif _SLICE in written:
-        size, at = _count(written[_SLICE_SIZE]), ("annotations", _SLICE_SIZE)
-        if not size:
-            yield at, f"a slice's size is {shown(written[_SLICE_SIZE])}", "write a whole number from 1"
-        elif not pod.workload.pod_by_pod and size > pod.count:
-            yield at, f"a slice has {size} pods, and {pod.what} runs {pod.count} at once", "lower it, or run more"
+    elif SLICE in written and not count_in(size := written[SLICE_SIZE]):
+        yield ("annotations", SLICE_SIZE), f"a slice's size is {shown(size)}", "write a whole number from 1"
+
+
+def _layers(written: dict[str, str], installation: Installation) -> Iterator[Fault]:
+    at, layers = ("annotations", LAYERS), slices(written)
+    if not installation.has_layers:
+        if installation.known and installation.version >= (0, 17):
+            yield at, "layers of slices are off in Kueue's configuration", "turn on the gate TASMultiLayerTopology"
+    elif SLICE in written or SLICE_SIZE in written:
+        yield at, "a pod set cannot have both one slice and layers of them", f"remove {SLICE} and {SLICE_SIZE}"
+    elif not 1 <= len(layers) <= 3 or not all(is_key(level) and size > 0 for level, size in layers):
+        help = f'write one to three, as in [{{"topology": "{names.HOSTNAME_LABEL}", "size": 2}}]'
+        yield at, "these are not layers of slices", help
+    elif len({level for level, _ in layers}) < len(layers):
+        yield at, "two layers of slices have the same level", "remove one"
+    elif any(outer.size % inner.size for outer, inner in pairwise(layers)):
+        yield at, "a layer's size does not divide that of the layer before it", "make each a divisor of the last"
+
+
+def _whole_slices(pod: Pod) -> Iterator[Fault]:
+    """Kueue refuses a slice that is larger than its set. It admits a remainder, and never places those pods."""
+    at = ("annotations", SLICE_SIZE if SLICE in pod.annotations else LAYERS)
+    count = pod.count if pod.charged_count is None else pod.charged_count
+    for _, size in slices(pod.annotations)[:1]:
+        if size > count:
+            yield at, f"a slice has {size} pods, and {pod.what} runs {count} at once", "lower it, or run more"
+        elif size > 0 and count % size:
+            message = (
+                f"slices of {size} leave {count % size} of the {count} pods of {pod.what}, which Kueue never places"
+            )
+            yield (
+                at,
+                message,
+                f"make the size a divisor of {count}, or run {count - count % size} or {count + -count % size}",
+            )
 
 
 def _switch(written: dict[str, str], key: str) -> Iterator[Fault]:
@@ -124,7 +161,7 @@ def _switch(written: dict[str, str], key: str) -> Iterator[Fault]:
 
 
 def _job(body: Json, written: dict[str, str]) -> Iterator[Fault]:
-    if _LEAST in written and not 0 < _count(written[_LEAST]) < _pods_at_once(body):
+    if _LEAST in written and not 0 < count_in(written[_LEAST]) < _pods_at_once(body):
         message = f"the Job's least parallelism is {shown(written[_LEAST])}"
         yield ("annotations", _LEAST), message, "write a whole number from 1, below the Job's own parallelism"
     yield from _switch(written, _EQUAL)
