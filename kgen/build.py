@@ -6,6 +6,7 @@ import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -125,6 +126,25 @@ class Build:
             ctx.objects, ctx.files, every_folder=bool(ctx.config.gitops and ctx.config.gitops.tool == "flux")
         )
 
+    def with_manifests(self, objects: list[Object], problems: list[Problem]) -> list[Finding]:
+        """What applying these objects to its cluster would add to its findings, or what keeps it from rendering."""
+        fatal = [problem for problem in self.problems if self._is_fatal(problem)]
+        if fatal or not (self._rendered and self.state and self.source):
+            return resolve([*problems, *fatal], self.source)
+        config, ctx, replaced = self.state.config, copy(self._rendered), {obj.identity for obj in objects if obj.name}
+        ctx.objects = [*objects, *(obj for obj in ctx.objects if obj.identity not in replaced)]
+        state = DesiredState(ctx.objects, config, ctx)
+        ctx.pods = [
+            *(pod for obj in objects for workload in state.workloads_of(obj) for pod in workload.pods),
+            *(pod for pod in ctx.pods if pod.workload.whole.identity not in replaced),
+        ]
+        before = {each for each in self.problems if not _leaves_pods_unchecked(each)}
+        # They are not committed, so they may hold a Secret.
+        added = [each for each in run_rules(state) if each not in before and not each.code.startswith("secret/")]
+        added += self._validation.problems(objects, self._schemas)
+        kept = silence(added, config.ignore, self.source, is_fatal=lambda _: False, was_checked=lambda _: False)
+        return resolve(without_repeats([*problems, *kept], self.source), self.source)
+
     def locate(self, at: At) -> Location:
         return locate(at, self.source)
 
@@ -181,6 +201,11 @@ def paused_collector() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _leaves_pods_unchecked(problem: Problem) -> bool:
+    """Whether it says that a platform lacks a fact, which bears on any pod."""
+    return problem.code.endswith("/not-checked") and type(problem.at) is tuple and problem.at[:1] == ("platforms",)
 
 
 def _context(source: Source | None) -> str:

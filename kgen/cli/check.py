@@ -5,13 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import partial
 from itertools import chain
 from typing import Annotated
 
 import typer
 
 from kgen.cli.console import Schemas, wants_colour, write
-from kgen.core.findings import Finding
+from kgen.core.findings import Finding, KgenError
 from kgen.report.text import findings_as_text, tally
 from kgen.source import limits
 
@@ -32,6 +33,10 @@ def check(
             "By default every environment.",
         ),
     ] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(metavar="ENV", help="Check the manifests as if they were submitted to this environment."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="How to print the findings.")] = Format.text,
     schemas: Schemas = None,
@@ -41,8 +46,9 @@ def check(
 
     Example: kgen check env/prod --format json
     """
-    from kgen.build import Validation, build_all, check_manifests, findings_of
+    from kgen.build import Build, Validation, build_all, check_manifests, findings_of
     from kgen.engine.schemas.folder import named_folder
+    from kgen.source.discovery import find
     from kgen.source.targets import find_targets, read_plain
 
     if kubeconform:
@@ -50,10 +56,14 @@ def check(
 
         find_kubeconform()
     validation, targets = Validation(schemas and named_folder(schemas), kubeconform), find_targets(paths or [])
+    if env is not None and (not paths or targets.environments):
+        raise KgenError("--env is for files of plain manifests", f"name some, as in: kgen check job.yaml --env {env}")
+    home = None if env is None else Build(find([env])[0], validation=validation)
     findings = findings_of(build_all(targets.environments, validation))
     if targets.named or any(targets.found) or targets.standard_input:
         piped = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if targets.standard_input else None
-        plain = [check_manifests(*group, validation=validation) for group in read_plain(targets, piped)]
+        judge = home.with_manifests if home else partial(check_manifests, validation=validation)
+        plain = [judge(*group) for group in read_plain(targets, piped)]
         findings = _distinct(findings, chain(*plain))
     write(_formatted(findings, format))
     failing = ("error", "warning") if strict else ("error",)

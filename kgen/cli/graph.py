@@ -23,7 +23,7 @@ def graph(
     pipeline: Annotated[str | None, typer.Option(metavar="NAME", help="Draw this pipeline's steps.")] = None,
     format: Annotated[Format, typer.Option(help="How to draw it.")] = Format.text,
 ) -> None:
-    """Draw cohorts, queues, platforms and services, or a pipeline's steps.
+    """Draw cohorts, queues, platforms and workloads, or a pipeline's steps.
 
     Example: kgen graph env/prod --pipeline digits --format mermaid
     """
@@ -43,5 +43,6 @@ def graph(
         if not build.ok or not build.state or not (ctx := build.state.rendered):
             show_findings(build.findings)
             raise typer.Exit(1)
-        drawings.append(draw(pipeline_graph(ctx, pipeline) if pipeline else overview_graph(ctx)))
+        drawn = pipeline_graph(ctx, pipeline) if pipeline else overview_graph(build.environment.name, build.state)
+        drawings.append(draw(drawn))
     write("\n".join(drawings))

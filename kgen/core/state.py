@@ -43,7 +43,7 @@ class DesiredState:
     @cached_property
     def unknown(self) -> list[Workload]:
         """Those whose pods, or some of them, cannot be worked out."""
-        running = {each.obj.whole if isinstance(each.obj, Part) else each.obj for each in self.workloads}
+        running = {each.whole for each in self.workloads}
         idle = (each for obj in self.objects if obj not in running for each in self.workloads_of(obj))
         return [each for each in (*self.workloads, *idle) if each.unknown[0]]
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, Place, Problem
-from kgen.core.objects import Json, Object, dig, entries, mapping, text
+from kgen.core.objects import Json, Object, Part, dig, entries, mapping, text
 from kgen.core.quantity import ZERO, Quantity
 
 Amounts = dict[str, Quantity]
@@ -188,6 +188,11 @@ class Workload:
         self.pod_by_pod = pod_by_pod  # what is queued is each pod itself, rather than the object
         for pod in pods:
             pod.workload = self
+
+    @property
+    def whole(self) -> Object:
+        """Its object, or the outermost one that holds that."""
+        return self.obj.whole if isinstance(self.obj, Part) else self.obj
 
 
 def unknown_workload(obj: Object, why: str, help: str) -> Workload:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from kgen.core import names
 from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
-from kgen.core.workloads import Amounts, Pod
+from kgen.core.workloads import Amounts, Pod, Workload
+from kgen.engine.placement.gangs import stuck_gangs
 from kgen.engine.placement.load import Load, promises
 from kgen.engine.placement.pools import Pool
 from kgen.engine.placement.verdicts import Planner, Verdict
@@ -20,6 +21,8 @@ class Balance(NamedTuple):
     capacity: Quantity | None  # at the most nodes; None is unknown
     services: Quantity  # held outside any queue, at the least replicas
     shares: dict[str, Quantity]  # nominal quota, by "Kind/name" of its queue or cohort
+    shared: Quantity = ZERO  # held outside any queue by services that can also run on other platforms
+    overflow: Quantity = ZERO  # the part of that which those platforms have no room for
 
     @property
     def quota(self) -> Quantity:
@@ -28,7 +31,7 @@ class Balance(NamedTuple):
     @property
     def free(self) -> Quantity | None:
         """Below zero when more is promised than there is."""
-        return None if self.capacity is None else self.capacity - self.services - self.quota
+        return None if self.capacity is None else self.capacity - self.services - self.overflow - self.quota
 
 
 class Shape(NamedTuple):
@@ -52,6 +55,7 @@ class Survey(NamedTuple):
     environment: str
     platforms: list[PlatformFit]
     unplaced: list[Pod]  # no platform takes them, or their queue never admits them
+    unknown: list[Workload]  # no figure counts their pods
 
 
 def survey(environment: str, state: DesiredState) -> Survey:
@@ -63,14 +67,17 @@ def survey(environment: str, state: DesiredState) -> Survey:
         for pool in (*(seen.likely if seen.pinned or not seen.missed else ()), *too_small):
             sizes.setdefault(pool, {}).setdefault(frozenset(seen.requests.items()), []).extend(pods)
     held, at_risk = state.derived(Load).outside_queues, planner.queues.fragmenting()
+    own = {pool: _balances(pool, held.get(pool, {}), state) for pool in planner.pools.values()}
     platforms = []
     for pool in planner.pools.values():
-        balances = _balances(pool, held.get(pool, {}), state)
+        balances = [_with_shared(each, pool, own, state.derived(Load).shared) for each in own[pool]]
         shapes = [_shape(pool, pods) for pods in sizes.get(pool, {}).values()]
         shapes.sort(key=lambda shape: (shape.per_node is None, shape.per_node or 0))
         platforms.append(PlatformFit(pool, balances, shapes, pool in at_risk))
     unplaced = [pod for seen, pods in alike.items() if not _runs(seen) or not planner.described for pod in pods]
-    return Survey(environment, platforms, unplaced)
+    stuck = (workload for workload, why in state.derived(stuck_gangs).items() if why.never_admitted)
+    unplaced += [pod for workload in stuck for pod in workload.pods]
+    return Survey(environment, platforms, list(dict.fromkeys(unplaced)), state.unknown)
 
 
 def in_order(resources: set[str], pool: Pool) -> list[str]:
@@ -95,6 +102,21 @@ def _balances(pool: Pool, held: Amounts, state: DesiredState) -> list[Balance]:
         )
         for name in in_order({*(name for name, amount in pool.node.items() if amount), *promised, *held}, pool)
     ]
+
+
+def _with_shared(
+    balance: Balance, pool: Pool, own: dict[Pool, list[Balance]], shared: dict[tuple[Pool, ...], Amounts]
+) -> Balance:
+    """Services with a choice are taken to fill all their other platforms first."""
+    name, total, overflow = balance.resource, ZERO, ZERO
+    for choice in (each for each, amounts in shared.items() if pool in each and amounts.get(name)):
+        total += shared[choice][name]
+        needed = sum((held.get(name, ZERO) for each, held in shared.items() if set(each) <= set(choice)), ZERO)
+        others = (other for other in choice if other is not pool)
+        free = [next((each.free for each in own[other] if each.resource == name), None) for other in others]
+        if None not in free:
+            overflow = max(overflow, needed - sum((max(each, ZERO) for each in free if each), ZERO))
+    return balance._replace(shared=total, overflow=overflow)
 
 
 def _shape(pool: Pool, pods: list[Pod]) -> Shape:

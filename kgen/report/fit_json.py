@@ -16,6 +16,10 @@ def surveys_as_json(surveys: Sequence[Survey]) -> str:
             "name": survey.environment,
             "platforms": [_platform(platform) for platform in survey.platforms],
             "unplaced": [_pod(pod) | {"requests": pod.requests} for pod in survey.unplaced],
+            "notChecked": [
+                {"kind": it.obj.kind, "name": it.obj.name, "namespace": it.obj.namespace, "reason": it.unknown[0]}
+                for it in survey.unknown
+            ],
         }
         for survey in surveys
     ]
@@ -33,6 +37,8 @@ def _platform(fit: PlatformFit) -> Json:
                 "perNode": pool.room(balance.resource),
                 "capacity": balance.capacity,
                 "services": balance.services,
+                "shared": balance.shared,
+                "overflow": balance.overflow,
                 "quota": balance.quota,
                 "free": balance.free,
                 "quotaBy": balance.shares,

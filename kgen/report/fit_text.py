@@ -38,6 +38,9 @@ def _blocks(survey: Survey, colour: bool) -> Iterator[list[str]]:
     elif survey.unplaced:
         text = f"{survey.environment}: nowhere to run for {listing(pod.title for pod in survey.unplaced)}"
         yield [paint(f"{text}; `kgen check` says why", "red", colour=colour)]
+    lines = (f"{survey.environment}: not counted: {it.obj.identity}, as {it.unknown[0]}" for it in survey.unknown)
+    if survey.unknown:
+        yield [paint(line, "yellow", colour=colour) for line in lines]
 
 
 def _facts(pool: Pool) -> str:
@@ -59,6 +62,11 @@ def _platform(fit: PlatformFit, colour: bool) -> Iterator[str]:
         largest = sorted(main.shares.items(), key=lambda share: -share[1].nanos)
         shares = (f"{name.partition('/')[2]} {figure(amount, main.resource)}" for name, amount in largest)
         yield printable(f"  quota of {noun(main.resource)}: {listing(shares)}")
+    if shared := [each for each in fit.balances if each.shared]:
+        held = listing(amount_of(each.shared, each.resource) for each in shared)
+        forced = listing(amount_of(each.overflow, each.resource) for each in shared if each.overflow)
+        here = f", of which {forced} must be here" if forced else ""
+        yield printable(f"  services that can also run elsewhere hold {held}{here}")
     if fit.shapes:
         yield ""
         yield paint("  one empty node, filled with pods of one size", "dim", colour=colour)
@@ -71,7 +79,8 @@ def _platform(fit: PlatformFit, colour: bool) -> Iterator[str]:
 
 
 def _balance(pool: Pool, balance: Balance) -> Row:
-    amounts = (pool.room(balance.resource), balance.capacity, balance.services, balance.quota, balance.free)
+    held = balance.services + balance.overflow
+    amounts = (pool.room(balance.resource), balance.capacity, held, balance.quota, balance.free)
     figures = ("?" if amount is None else figure(amount, balance.resource) for amount in amounts)
     return (noun(balance.resource), _pool_bar(balance), *figures)
 
@@ -80,8 +89,8 @@ def _pool_bar(balance: Balance) -> str:
     """What is promised past the capacity takes the end of the bar."""
     if balance.capacity is None:
         return "?".ljust(_WIDTH)
-    over = max(ZERO, balance.services + balance.quota - balance.capacity)
-    services = min(balance.services, balance.capacity)
+    over = max(ZERO, balance.services + balance.overflow + balance.quota - balance.capacity)
+    services = min(balance.services + balance.overflow, balance.capacity)
     quota = min(balance.quota, balance.capacity - services)
     parts = (services, quota, balance.capacity - services - quota, over)
     return "".join(mark * cells for mark, cells in zip("█▒·!", _cells([part.nanos for part in parts]), strict=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Node(NamedTuple):
-    kind: str  # cohort, queue, platform, service, component or step
+    kind: str  # cohort, queue, platform, step, what runs pods, or a component of that
     name: str
     detail: str = ""
 

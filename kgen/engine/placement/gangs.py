@@ -16,7 +16,7 @@ from kgen.engine.placement.pools import Pool
 from kgen.engine.placement.queues import Ask, Flavor, Queue
 from kgen.engine.placement.verdicts import Planner, Verdict
 
-K = TypeVar("K", Flavor, Pool)
+K = TypeVar("K", bound=Flavor | Pool)
 Needs = Sequence[tuple[tuple[K, ...], Amounts]]  # each with the places that can give it
 Limit = Callable[[K, str], Quantity | None]
 Sets = Sequence[tuple[Pod, Verdict]]
@@ -236,8 +236,8 @@ def _excess(needs: Needs[K], limit: Limit[K]) -> Excess | None:
             add(needed, amounts if set(options) <= set(where) else {}, 1)
         for name in sorted(needed, key=is_extended_resource, reverse=True):
             limits = [most for place in where if (most := limit(place, name)) is not None]
-            if len(limits) == len(where) and needed[name] > (most := sum(limits, ZERO)):
-                return Excess(_keys(where), name, needed[name], most)
+            if len(limits) == len(where) and needed[name] > sum(limits, ZERO):
+                return Excess(_keys(where), name, needed[name], sum(limits, ZERO))
     return None
 
 

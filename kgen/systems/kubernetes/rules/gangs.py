@@ -49,9 +49,7 @@ def _crowded(stuck: Stuck, crowd: Crowd) -> Problem:
     where, at = " with ".join(keys) if len(keys) < 3 else "the cluster", pod.count_at or pod.at()
     if not stuck.never_admitted:
         message = f"{pod.what} runs {count} pods at once, but {where} takes {room}"
-        help = (
-            f"run {room} or fewer at once, ask for less, or add nodes: those that start may wait for the rest for ever"
-        )
+        help = f"run {room} or fewer at once, ask for less, or add nodes: those that start may wait for the rest"
         return warning("capacity/gang-never-whole", at, message, help)
     message = f"{pod.what} is admitted only with room for {count} pods at once, but "
     help = f"run {room} or fewer at once, ask for less, or "
@@ -63,7 +61,7 @@ def _crowded(stuck: Stuck, crowd: Crowd) -> Problem:
     elif together > 1:
         message, help = (
             f"{message}in slices of {together} {where} takes {room}",
-            "make the slices smaller, or add nodes",
+            "use smaller slices, or add nodes",
         )
     else:
         message, help = f"{message}{where} takes {room}", f"{help}add nodes"
@@ -74,15 +72,12 @@ def _too_much(stuck: Stuck, lack: Excess) -> Problem:
     pod, queue, workload = stuck.pod, stuck.queue, stuck.pod.workload
     where, at = listing(lack.where), pod.count_at or pod.at()
     whole = f"the {workload.obj.kind} {workload.obj.name}".strip()
-    whole = {0: f"a rollout of {whole} would stall: it", 1: whole}.get(
-        stuck.gangs, f"{whole}, {stuck.gangs} times over,"
-    )
+    if stuck.gangs != 1:
+        whole = f"{whole}, with {stuck.gangs} replicas," if stuck.gangs else f"a rollout of {whole} would stall: it"
     needs = f"{whole} needs {amount_of(lack.needed, lack.resource)} for its pods together"
     most = figure(lack.most, lack.resource)
     if queue and not lack.resource:
-        message = (
-            f"{whole} needs one flavor for each set of its pods, and no choice among {where} fits {queue.name}'s quota"
-        )
+        message = f"{whole} needs one flavor for each set of pods, and no choice among {where} fits in {queue.name}"
     elif queue:
         message = f"{needs}, but the queue {queue.name} can get at most {most} for them on {where}"
     elif lack.nodes:
@@ -94,13 +89,11 @@ def _too_much(stuck: Stuck, lack: Excess) -> Problem:
     help = f"run fewer pods, ask for less, or {more}"
     notes = [("the quota is set", queue.obj.at("spec", "resourceGroups"))] if queue else []
     if not stuck.gangs:
-        return warning(
-            "capacity/no-room-for-rollout", at, message, f"{more}, or roll out in place: {workload.in_place}"
-        )
+        help = f"{more}, or roll out in place: {workload.in_place}"
+        return warning("capacity/no-room-for-rollout", at, message, help)
     if queue:
-        return error(
-            "quota/never-admitted" if stuck.gangs == 1 else "quota/too-many-replicas", at, message, help, *notes
-        )
+        code = "quota/never-admitted" if stuck.never_admitted else "quota/too-many-replicas"
+        return error(code, at, message, help, *notes)
     if workload.lasting or stuck.never_admitted:
         return only_if(stuck.certain, error("capacity/too-many-replicas", at, message, help))
     return warning("capacity/gang-never-whole", at, message, help)

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kgen.core.findings import Problem, error
+from kgen.core.findings import KeyPath, Problem, error
 from kgen.core.objects import Json, dig, entries, text
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import Fault, shown
-from kgen.systems.knative.flags import PROBES
-from kgen.systems.knative.rules import on_knative
 from kgen.systems.kubernetes.rules.containers import is_port_name
 
+PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 HANDLERS = ("httpGet", "tcpSocket", "exec", "grpc")
 _NUMBERS = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")
 
@@ -28,26 +27,34 @@ def probes(pod: Pod, state: DesiredState) -> Iterator[Problem]:
                 faults = (
                     [((), "an init container cannot have a probe", "remove it")]
                     if runs_once
-                    else _faults(pod, kind, probe)
+                    else _faults(pod, (*container.path, kind), probe)
                 )
                 for path, message, help in faults:
                     yield error("kubernetes/invalid-probe", pod.at(*container.path, kind, *path), message, help)
 
 
-def _faults(pod: Pod, kind: str, probe: Json) -> Iterator[Fault]:
+def _faults(pod: Pod, path: KeyPath, probe: Json) -> Iterator[Fault]:
+    kind, is_proxied = path[-1], pod.is_judged_elsewhere(*path)  # a proxy may run it, unseen by Kubernetes
     handlers = [key for key in HANDLERS if probe.get(key) is not None]
-    is_filled_in = _is_proxied(pod, kind) or not getattr(pod, "is_whole", True)
+    is_filled_in = is_proxied or not getattr(pod, "is_whole", True)
     if len(handlers) > 1 or not (handlers or is_filled_in):
         yield (), f"a probe takes exactly one check, and has {len(handlers)}", f"give one of {', '.join(HANDLERS)}"
     elif handlers == ["exec"] and not dig(probe, "exec", "command"):
         yield ("exec",), "this probe has no command", "add one"
-    elif handlers and handlers != ["exec"] and not _has_port(pod, kind, probe, handlers[0]):
+    elif (
+        handlers
+        and handlers != ["exec"]
+        and not _has_port(
+            dig(probe, handlers[0], "port"),
+            is_filled_in=is_filled_in or pod.is_judged_elsewhere(*path, handlers[0], "port"),
+        )
+    ):
         yield (
             (handlers[0], "port"),
             f"this probe's port is {shown(dig(probe, handlers[0], 'port'))}",
             "write a port's name, or 1 to 65535 unquoted",
         )
-    if "httpGet" in probe and not _is_proxied(pod, kind):
+    if "httpGet" in probe and not is_proxied:
         yield from _request(probe)
     for field in _NUMBERS:
         if type(number := probe.get(field)) is not int:
@@ -67,13 +74,7 @@ def _request(probe: Json) -> Iterator[Fault]:
             yield ("httpGet", "httpHeaders", index), message, "use letters, digits and -"
 
 
-def _is_proxied(pod: Pod, kind: str) -> bool:
-    """Knative's proxy runs the readiness probe, so Kubernetes does not see it."""
-    return kind == "readinessProbe" and on_knative(pod)
-
-
-def _has_port(pod: Pod, kind: str, probe: Json, handler: str) -> bool:
-    if not (port := dig(probe, handler, "port")):
-        is_filled_in = _is_proxied(pod, kind) or (on_knative(pod) and kind == "livenessProbe" and handler != "grpc")
-        return is_filled_in or not getattr(pod, "is_whole", True)
+def _has_port(port: object, *, is_filled_in: bool) -> bool:
+    if not port:
+        return is_filled_in
     return is_port_name(port) if isinstance(port, str) else type(port) is int and 1 <= port <= 65535

@@ -25,6 +25,7 @@ _CAN_BE_ELASTIC = ("batch/job", "ray.io/")
 # The webhooks of these do not look at groups of pod sets.
 _UNGROUPED = ("batch/job", "statefulset", "trainer.kubeflow.org/trainjob", "workload.codeflare.dev/appwrapper")
 _SIDES = ("labels", "annotations")
+_WHOLE = (topology.REQUIRED, topology.PREFERRED)
 _INVALID = "kueue/invalid-workload"
 
 
@@ -74,11 +75,9 @@ def _elastic(workload: Workload, installation: Installation) -> Iterator[Problem
         if installation.version >= (0, 18) and own in installation.frameworks and not pod.only_template_is_queued:
             yield error(_INVALID, at, f"Kueue cannot resize a {obj.kind}", "remove it: it is for Jobs and Ray's kinds")
     elif obj.kind == "Job" and pod.fewest < pod.count:
-        yield error(
-            _INVALID, at, "an elastic Job cannot be admitted in part", f"remove it, or {GROUP}/job-min-parallelism"
-        )
+        yield error(_INVALID, at, "an elastic Job cannot be admitted in part", "remove it, or job-min-parallelism")
     elif obj.kind == "Job" and installation.has_topology and installation.version >= (0, 18):
-        for key in pod.annotations.keys() & {topology.REQUIRED, topology.PREFERRED}:
+        for key in pod.annotations.keys() & _WHOLE:
             help = f'remove it, or write {topology.UNCONSTRAINED}: "true"'
             yield error(_INVALID, pod.at("metadata", "annotations", key), "an elastic Job cannot ask for a level", help)
 
@@ -103,25 +102,19 @@ def _names(sets: list[Pod], installation: Installation) -> Iterator[Problem]:
 def _groups(sets: list[Pod]) -> Iterator[Problem]:
     groups: dict[str, list[Pod]] = {}
     for pod in sets:
-        if pod.annotations.keys() & {topology.REQUIRED, topology.PREFERRED} and topology.SET in pod.annotations:
+        if pod.annotations.keys() & _WHOLE and topology.SET in pod.annotations:
             groups.setdefault(text(pod.annotations, topology.SET), []).append(pod)
     for name, members in groups.items():
         at = members[-1].at("metadata", "annotations", topology.SET)
-        levels = {
-            tuple(text(pod.annotations, key) for key in (topology.REQUIRED, topology.PREFERRED)) for pod in members
-        }
+        levels = {tuple(text(pod.annotations, key) for key in _WHOLE) for pod in members}
         if len(members) != 2:
             message = f"the group {name} must have exactly two pod sets, and has {len(members)}"
             yield error(_INVALID, at, message, "put one leader and its workers in it, or remove the annotation")
         elif all(pod.charged != 1 for pod in members):
-            message = (
-                f"the group {name} has no leader: its sets have {listing(str(pod.charged) for pod in members)} pods"
-            )
+            message = f"the group {name} has no leader, but sets of {listing(str(pod.charged) for pod in members)} pods"
             yield error(_INVALID, at, message, "make one of them a single pod, or remove the annotation")
         elif len(levels) > 1:
-            yield error(
-                _INVALID, at, f"the two sets of the group {name} ask for different levels", "make them the same"
-            )
+            yield error(_INVALID, at, f"the sets of the group {name} ask for different levels", "make them the same")
 
 
 def _misplaced(pod: Pod, installation: Installation, planner: Planner) -> Problem | None:
@@ -139,7 +132,7 @@ def _misplaced(pod: Pod, installation: Installation, planner: Planner) -> Proble
         if installation.version < (0, 15):
             waits, message = (
                 False,
-                "Kueue reads a queue's name from this annotation only before 0.15, and kgen does not",
+                "Kueue reads this annotation only before 0.15, and kgen checks only the label",
             )
     elif pod.only_template_is_queued and not waits and (workload.pod_by_pod or sum(p.count for p in workload.pods) < 2):
         return None  # the pod is queued itself, which comes to the same

@@ -144,14 +144,12 @@ def _whole_slices(pod: Pod) -> Iterator[Fault]:
     for _, size in slices(pod.annotations)[:1]:
         if size > count:
             yield at, f"a slice has {size} pods, and {pod.what} runs {count} at once", "lower it, or run more"
-        elif size > 0 and count % size:
-            message = (
-                f"slices of {size} leave {count % size} of the {count} pods of {pod.what}, which Kueue never places"
-            )
+        elif size > 0 and (left := count % size):
+            message = f"slices of {size} leave {left} of the {count} pods of {pod.what}, which Kueue never places"
             yield (
                 at,
                 message,
-                f"make the size a divisor of {count}, or run {count - count % size} or {count + -count % size}",
+                f"make the size a divisor of {count}, or run {count - left} or {count - left + size}",
             )
 
 
