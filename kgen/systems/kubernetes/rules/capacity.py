@@ -45,11 +45,7 @@ def replicas_have_room(state: DesiredState) -> Iterator[Problem]:
                 yield _too_many_for_quota(pod, seen, in_quota)
             elif extra and (free := _least(room and room - least, spare_nodes)) is not None and free < extra:
                 yield _no_rollout(pod, extra, free, _where(seen), _more_nodes(seen, extra - free))
-            elif (
-                extra
-                and (free := _least(in_quota and in_quota - charged, spare_quota)) is not None
-                and free < extra
-            ):
+            elif extra and (free := _least(in_quota and in_quota - charged, spare_quota)) is not None and free < extra:
                 yield _no_rollout(pod, extra, free, f"the queue {_queue(seen)}", "raise the quota")
     yield from (
         _overcommitted(each) for each in load.shortages if each.tenants > 1 and explained.isdisjoint(each.pools)
@@ -110,9 +106,7 @@ def _overcommitted(shortage: Shortage) -> Problem:
 
 def _too_many_for_quota(pod: Pod, seen: Verdict, room: int) -> Problem:
     least = charged_replicas(pod)
-    message = (
-        f"{pod.what} needs at least {least} replicas, but the queue {_queue(seen)} can admit {room}"
-    )
+    message = f"{pod.what} needs at least {least} replicas, but the queue {_queue(seen)} can admit {room}"
     notes = [("the quota is set", seen.route.queue.obj.at("spec", "resourceGroups"))] if seen.route.queue else []
     help = f"lower the minimum to {room} or fewer, or raise the quota"
     return error("quota/too-many-replicas", _at_replicas(pod), message, help, *notes)

@@ -41,14 +41,7 @@ def _faults(pod: Pod, path: KeyPath, probe: Json) -> Iterator[Fault]:
         yield (), f"a probe takes exactly one check, and has {len(handlers)}", f"give one of {', '.join(HANDLERS)}"
     elif handlers == ["exec"] and not dig(probe, "exec", "command"):
         yield ("exec",), "this probe has no command", "add one"
-    elif (
-        handlers
-        and handlers != ["exec"]
-        and not _has_port(
-            dig(probe, handlers[0], "port"),
-            is_filled_in=is_filled_in or pod.is_judged_elsewhere(*path, handlers[0], "port"),
-        )
-    ):
+    elif handlers and handlers != ["exec"] and not _has_port(pod, (*path, handlers[0], "port"), is_filled_in):
         yield (
             (handlers[0], "port"),
             f"this probe's port is {shown(dig(probe, handlers[0], 'port'))}",
@@ -74,7 +67,7 @@ def _request(probe: Json) -> Iterator[Fault]:
             yield ("httpGet", "httpHeaders", index), message, "use letters, digits and -"
 
 
-def _has_port(port: object, *, is_filled_in: bool) -> bool:
-    if not port:
-        return is_filled_in
+def _has_port(pod: Pod, path: KeyPath, is_filled_in: bool) -> bool:
+    if not (port := dig(pod.template, *path)):
+        return is_filled_in or pod.is_judged_elsewhere(*path)
     return is_port_name(port) if isinstance(port, str) else type(port) is int and 1 <= port <= 65535

@@ -68,7 +68,8 @@ def queued_workloads_request_something(state: DesiredState) -> Iterator[Problem]
 
 def _elastic(workload: Workload, installation: Installation) -> Iterator[Problem]:
     obj, own = workload.obj, workload.integrations[0]
-    if dig(obj.body, "metadata", "annotations", _ELASTIC) != "true" or not installation.is_elastic:
+    is_on = installation.has_elastic_jobs and (installation.known or installation.version >= (0, 18))
+    if dig(obj.body, "metadata", "annotations", _ELASTIC) != "true" or not is_on:
         return
     at, pod = obj.at("metadata", "annotations", _ELASTIC), workload.pods[0]
     if not own.startswith(_CAN_BE_ELASTIC):
