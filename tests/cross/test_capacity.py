@@ -181,7 +181,7 @@ def test_services_outside_queues_leave_less_for_quota(project, quota, queue, war
     [
         ("node", 16, 3, "", TOO_MANY),
         ("node", 15, 4, "", []),
-        ("none", 16, 3, "", []),  # they are admitted, and take turns
+        ("none", 16, 3, "", ["warning capacity/gang-never-whole"]),  # they are admitted, and may take turns
         ("node", 16, 2, "required", TOO_MANY),
         ("node", 15, 2, "required", []),
         ("node", 16, 2, "preferred", []),

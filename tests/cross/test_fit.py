@@ -22,6 +22,8 @@ def test_the_figures(project):
         "perNode": "4",
         "capacity": "8",
         "services": "3",
+        "shared": "0",
+        "overflow": "0",
         "quota": "4",
         "free": "1",
         "quotaBy": {"ClusterQueue/q": "4"},

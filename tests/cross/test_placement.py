@@ -153,7 +153,7 @@ def test_pods_that_no_node_tells_apart_are_tried_on_each_platform_once(project, 
     [
         ("platform: cpu, resources: {memory: 59Gi}", "placement/pod-exceeds-node"),
         ("platform: cpu, queue: none", "queue/not-in-namespace"),
-        ("platform: cpu, queue: q, priority: none", "queue/unknown-priority"),
+        ("platform: cpu, queue: q, resources: {cpu: 1}, priority: none", "queue/unknown-priority"),
         ("platform: cpu, queue: q, resources: {cpu: 5}", "quota/never-admitted"),
         ("platform: v100, queue: q, resources: {cpu: 1}", "queue/lacks-platform"),
         ("platform: power", "image/lacks-architecture"),

@@ -161,7 +161,7 @@ def test_kueue_ignores_the_size_of_nodes_unless_it_has_a_topology(project):
     )
     assert faults(project, both, large) == ["warning queue/wrong-platform"]
     assert faults(project, both + aware, large) == []
-    assert faults(project, queue(quota="v100: {gpu: 8}"), large) == ["warning queue/lacks-platform"]
+    assert faults(project, queue(quota="v100: {gpu: 8}"), large) == ["error queue/lacks-platform"]
 
 
 def test_kueue_compares_only_the_flavors_own_label_keys(project):

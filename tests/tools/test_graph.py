@@ -40,8 +40,9 @@ def test_the_overview_in_each_format(project):
         in text
     )
     assert "└─ runs on platform v100" in text
+    assert "\npipeline " in text
     mermaid, dot = (project.run("graph", "--format", format).stdout for format in ("mermaid", "dot"))
-    assert (mermaid.count("-->"), dot.count(" -> ")) == (9, 9)
+    assert (mermaid.count("-->"), dot.count(" -> ")) == (18, 18)
 
 
 def test_an_unknown_pipeline_and_bad_input(project):
