@@ -40,6 +40,7 @@ class Frozen(NamedTuple):
     when: Callable[[Json], object] = bool  # of the stored object
     but: tuple[str, ...] = ()
     unless: Callable[[Json, Json], object] = lambda stored, wanted: False  # whether this change to them is allowed
+    optional: bool = False  # each may still be added or removed whole, as under a CRD's `self == oldSelf`
     instead: str = ""  # a way to make the change without deleting the object
 
 
