@@ -32,7 +32,7 @@ def test_a_trial_gets_the_errors_of_its_kind(project, file):
     project.env(NODES)
     job = next(yaml.safe_load_all(file.read_text()))
     own = errors(job)
-    assert any(code.startswith(("queue/", "placement/")) for code in own)
+    assert any(code.startswith(("quota/", "placement/")) for code in own)
     assert {code for code in errors(experiment(job, "main", **CONDITIONS)) if not code.startswith("katib/")} == own
 
 
