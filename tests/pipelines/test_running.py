@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgen.systems.kfp.render.text import encode, for_kubernetes, is_inert
+from kgen.systems.kfp.render.escaping import encode, for_kubernetes, is_inert
 from tests.pipelines.backend import expand
 
 AWKWARD = ["{{$}}", "{{$.pipeline_job_name}}", "{{workflow.name}}", "{{", "{", "}}", "$(HOME)", "$$", "$", "`id`", "'"]

@@ -42,17 +42,17 @@ def _others(sizing: Sizing) -> list[str]:
 
 
 def resources(sizing: Sizing) -> tuple[Json, Origins]:
-    """A container's `resources`, with origins by path in it."""
+    """A container's `resources`, with origins by path in the container."""
     fields: Json = {}
-    origins: Origins = {(): sizing.origins["resources",]} if sizing.resources else {}
+    origins: Origins = {("resources",): sizing.origins["resources",]} if sizing.resources else {}
     for side, word in SIDES.items():
         for name, amount in mapping(sizing.resources, side).items():
             if name in ("cpu", "memory"):
                 fields[key := f"resource{name.title()}{word}"] = amount
-                origins[key,] = sizing.origins["resources", side, name]
+                origins["resources", key] = sizing.origins["resources", side, name]
     for name in _others(sizing)[:1]:
         fields["accelerator"] = {"resourceType": name, "resourceCount": sizing.resources["limits"][name]}
-        origins["accelerator",] = sizing.origins["resources", "limits", name]
+        origins["resources", "accelerator"] = sizing.origins["resources", "limits", name]
     return fields, origins
 
 

@@ -13,13 +13,13 @@ from kgen.systems.kfp.ir import reader, writer
 from kgen.systems.kfp.model import Pipeline, Step
 from kgen.systems.kfp.render import kubernetes, params, tasks, versions
 from kgen.systems.kfp.render.binding import Binding, in_order
+from kgen.systems.kfp.render.escaping import stand_in
 from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.python.lost import lost_results
+from kgen.systems.kfp.render.python.lost_results import lost_results
 from kgen.systems.kfp.render.step_pod import step_pod
 from kgen.systems.kfp.render.steps import BaseStep, bad_names
 from kgen.systems.kfp.render.steps.container import ContainerStep
 from kgen.systems.kfp.render.steps.python import PythonStep
-from kgen.systems.kfp.render.text import stand_in
 from kgen.systems.kfp.render.wiring import Wiring, task_name
 
 
@@ -57,9 +57,8 @@ class PipelineRenderer:
         problems, pipeline = self.ctx.problems, self.pipeline
         if not ir.PIPELINE_NAME.fullmatch(self.name):
             at = self.at / "name" if pipeline.name else self.at._replace(key=True)
-            help = (
-                f"use lower-case letters, digits and -, or keep the key and set name: {names.as_dns_label(self.name)}"
-            )
+            label = names.as_dns_label(self.name)
+            help = f"use lower-case letters, digits and -, or keep the key and set name: {label}"
             problems.append(error("pipeline/bad-name", at, f"KFP refuses {self.name!r} as a pipeline's name", help))
         if not pipeline.steps:
             help = "add one, such as steps: {train: {python: steps.py:train, image: python:3.11}}"
@@ -87,14 +86,14 @@ class PipelineRenderer:
         at = self.at / "steps" / name
         self.ctx.problems += bad_names("an output", [(out, at / "outputs" / i) for i, out in enumerate(step.outputs)])
         try:
-            node = self.steps[name] = self._kind(step, at)
+            node = self.steps[name] = self._by_what_it_runs(step, at)
         except Invalid as invalid:
             self.ctx.problems += invalid.problems
             node = BaseStep(step, at, self.files)
         self.placed[name] = self._place(node)
         return node
 
-    def _kind(self, step: Step, at: Place) -> BaseStep:
+    def _by_what_it_runs(self, step: Step, at: Place) -> BaseStep:
         if step.python and step.component:
             message, help = "a step is either python or component", "remove one; null removes an inherited key"
             raise Invalid(error("pipeline/unclear-step", at / "component", message, help))
@@ -122,7 +121,7 @@ class PipelineRenderer:
             ctx.problems.append(error("pipeline/no-image", at._replace(key=True), "this step has no image", help))
         if node.is_read and step.storage_class and not kubernetes.scratch_size(step):
             node.refuse("storageClass", "the step has no scratch volume", "add resources.disk, or remove it")
-        resources, resource_origins = kubernetes.resources(sizing)
+        resources, origins = kubernetes.resources(sizing)
         if isinstance(node, PythonStep):
             slot = mapping(resources, "accelerator")
             has_gpu = names.is_extended_resource(slot.get("resourceType", "")) and slot["resourceCount"] != "0"
@@ -135,8 +134,7 @@ class PipelineRenderer:
 
                 node.packages = pinned(node.packages, image, ctx.images)
         config = kubernetes.ExecutorConfig(step, at.path, placement, ctx.config.cluster.kfp.version)
-        origins: Origins = {(): at.path, ("image",): (*at.path, "component" if node.image else "image")}
-        origins |= {("resources", *path): origin for path, origin in resource_origins.items()}
+        origins |= {(): at.path, ("image",): (*at.path, "component" if node.image else "image")}
         return Executor({"image": image, "resources": resources}, config.fields, False, origins, config.origins)
 
     def _architectures(self, step: Step, placement: Placement) -> tuple[str, ...]:

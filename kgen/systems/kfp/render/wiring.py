@@ -10,8 +10,8 @@ from kgen.core.names import as_dns_label
 from kgen.core.objects import Json
 from kgen.systems.kfp.graph import ANY, FILE, TYPES, VALUE, Constant, Output, Param, Port, parameter_type
 from kgen.systems.kfp.ir import TASK_NAME
+from kgen.systems.kfp.render.escaping import stand_in
 from kgen.systems.kfp.render.steps import BaseStep, Wire
-from kgen.systems.kfp.render.text import stand_in
 
 _SAID = {FILE: "a file", VALUE: "a value"} | {kind: f"a value of type {word}" for word, kind in TYPES.items()}
 

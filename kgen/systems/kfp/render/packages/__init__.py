@@ -44,7 +44,6 @@ class StepPackages(NamedTuple):
     options: tuple[str, ...] = ()  # further lines of a requirements file, such as --pre
     torch: str | None = None
     architectures: tuple[str, ...] = ()  # none where nothing says
-    python: str = ""  # such as 3.11, where the image's name says
     disk: Quantity | None = None
     pins: tuple[Requirement, ...] = ()  # from kgen.lock; pip gets them as constraints
 

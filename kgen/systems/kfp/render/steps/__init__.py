@@ -10,8 +10,8 @@ from kgen.core.findings import At, Place, Problem, error
 from kgen.core.objects import Json
 from kgen.systems.kfp.graph import ANY, Constant, Output, Param, Port, Source, parameter_type
 from kgen.systems.kfp.model import Step
+from kgen.systems.kfp.render.escaping import TEMPLATE, for_kubernetes
 from kgen.systems.kfp.render.files import Files
-from kgen.systems.kfp.render.text import TEMPLATE, for_kubernetes
 
 _KEY = re.compile(r"[^\W\d][\w-]{0,99}")
 _PYTHON_ONLY = {
@@ -45,7 +45,7 @@ def constant(value: Any) -> Wire:
 
 
 class BaseStep:
-    """By itself it stands for a step that cannot be read, of which a subclass raises Invalid: that takes any input."""
+    """Making a subclass raises Invalid where a step cannot be read. This class then stands for it, with any inputs."""
 
     takes_any = True
     defined: At | None = None  # where its inputs are declared

@@ -20,6 +20,7 @@ from kgen.source.files import display
 from kgen.systems.kfp.graph import ANY, FILE, Port
 from kgen.systems.kfp.ir.writer import definitions
 from kgen.systems.kfp.model import Step
+from kgen.systems.kfp.render.escaping import encode, encode_json, is_inert, stand_in
 from kgen.systems.kfp.render.files import Files
 from kgen.systems.kfp.render.packages import StepPackages, torch
 from kgen.systems.kfp.render.packages.distributions import is_named
@@ -33,7 +34,6 @@ from kgen.systems.kfp.render.python.paths import absent
 from kgen.systems.kfp.render.python.returns import Returns
 from kgen.systems.kfp.render.python.scopes import root
 from kgen.systems.kfp.render.steps import BaseStep, Body
-from kgen.systems.kfp.render.text import encode, encode_json, is_inert, stand_in
 
 _REST_OF_CONTAINER = 1024  # its image, resources and keys
 _NEARLY = 96 * 1024
@@ -88,12 +88,7 @@ class PythonStep(BaseStep):
             for index, line in enumerate(step.packages):
                 reader.line(line, at / index, folder)
         version = _PYTHON_IMAGE.match(image)
-        written = reader.result(self.at)._replace(
-            torch=step.torch,
-            architectures=architectures,
-            python=version[1] if version else "",
-            disk=disk,
-        )
+        written = reader.result(self.at)._replace(torch=step.torch, architectures=architectures, disk=disk)
         self.packages = torch.for_cpu(written) if step.torch else written
         self.problems += [*reader.problems, *torch.problems(written, has_gpu=has_gpu)]
         if version and int(version[1][2:]) < 8:
