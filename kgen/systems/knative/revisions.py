@@ -12,13 +12,13 @@ from kgen.core.workloads import Amounts, Pod
 
 SCALER = "autoscaling.knative.dev"
 ROLLOUT_KEYS = ("serving.knative.dev/rollout-duration", "serving.knative.dev/rolloutDuration")
-QUEUE_PROXY = {"cpu": Quantity.parse("25m")}  # what Knative's sidecar requests, as shipped
+_PROXY = {"cpu": Quantity.parse("25m")}  # what Knative's sidecar requests, as shipped
 _PROXY_SIZES = {f"queue.sidecar.serving.knative.dev/{name}-resource-request": name for name in ("cpu", "memory", DISK)}
 
 
 def proxy_requests(annotations: Json) -> Amounts:
     written = ((name, Quantity.maybe(annotations[key])) for key, name in _PROXY_SIZES.items() if key in annotations)
-    return QUEUE_PROXY | {name: amount for name, amount in written if amount is not None}
+    return _PROXY | {name: amount for name, amount in written if amount is not None}
 
 
 class Revision(Pod):

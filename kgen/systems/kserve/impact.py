@@ -20,10 +20,10 @@ from kgen.systems.kserve.pods.components import (
     MODE_ANNOTATION,
     MODES,
     ComponentPod,
-    component_pods,
     mode_of,
 )
 from kgen.systems.kserve.pods.runtimes import DEFAULT_RESOURCES, MAIN_CONTAINER, Runtimes
+from kgen.systems.kserve.pods.services import component_pods
 from kgen.systems.kueue.impact import frozen_labels
 
 _SERVICE = (GROUP, "InferenceService")

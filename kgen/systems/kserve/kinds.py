@@ -12,8 +12,8 @@ from kgen.systems.kserve.pods.components import (
     MODE_ANNOTATION,
     OLD_SHAPES,
     default_protocol,
-    service_workloads,
 )
+from kgen.systems.kserve.pods.services import service_workloads
 
 _MODES = {"Serverless": "Knative", "RawDeployment": "Standard"}
 

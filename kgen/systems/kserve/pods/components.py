@@ -1,36 +1,24 @@
-"""The pods that KServe makes of an InferenceService, whether kgen rendered it or not."""
+"""An InferenceService's components: their fields, and the pod of each, which knows where its fields came from."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, Place, Problem
-from kgen.core.objects import Json, Object, dig, entries, mapping, sequence, text
-from kgen.core.quantity import ZERO, Quantity
-from kgen.core.state import DesiredState
-from kgen.core.workloads import Amounts, Pod, Workload
+from kgen.core.objects import Json, Object, dig, entries, mapping, text
+from kgen.core.quantity import Quantity
+from kgen.core.workloads import Pod
 from kgen.engine.check.wording import only_if, spelling
-from kgen.systems.knative.flags import MULTI_CONTAINER, POD_FIELDS, VOLUME_SOURCES, VOLUME_WRITE
-from kgen.systems.knative.revisions import QUEUE_PROXY as QUEUE_PROXY
-from kgen.systems.knative.revisions import SCALER, Revision, proxy_requests
-from kgen.systems.kserve.pods import placeholders, workers
-from kgen.systems.kserve.pods.canaries import canary_replicas, over_stable, replicas_left
-from kgen.systems.kserve.pods.merging import merge, path_in
-from kgen.systems.kserve.pods.runtimes import (
-    DEFAULT_RESOURCES,
-    WORKER_CONTAINER,
-    Model,
-    Runtime,
-    over_runtime,
-)
+from kgen.systems.kserve.pods import workers
+from kgen.systems.kserve.pods.merging import path_in
 from kgen.systems.kserve.pods.runtimes import GROUP as GROUP
 from kgen.systems.kserve.pods.runtimes import MAIN_CONTAINER as MAIN_CONTAINER
-from kgen.systems.kserve.pods.runtimes import Runtimes as Runtimes
-from kgen.systems.kserve.pods.storage import MODELCAR, has_model_containers, storage_mounts, storage_scheme
-from kgen.systems.kubernetes.workloads import surge
+from kgen.systems.kserve.pods.runtimes import (
+    Model,
+    Runtime,
+)
+from kgen.systems.kserve.pods.storage import storage_mounts
 
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
 COMPONENTS = ("predictor", "transformer", "explainer")
@@ -61,10 +49,7 @@ _BESIDE_THE_POD = {
         *("timeout", "deploymentStrategy"),
     ),
 }
-_IN_PLACE = "patch deploymentStrategy.rollingUpdate.maxUnavailable to 1"
 _V2_FORMATS, _V2_SHAPES = ("triton", "vLLM"), ("onnx", "huggingface")
-# What injected sidecars request, as shipped. One agent serves both a logger and a batcher.
-_AGENT = {"cpu": Quantity.parse("100m"), "memory": Quantity.parse("100Mi")}
 
 
 class ComponentPod(Pod):
@@ -186,76 +171,6 @@ class ComponentPod(Pod):
         return changed[0] == "metadata"
 
 
-# KServe writes plural storageUris into the Knative Service. The singular is injected after Knative has looked.
-_DOWNLOAD = (POD_FIELDS["initContainers"], VOLUME_SOURCES["emptyDir"])
-_STORAGE_SCHEMES = {
-    "pvc": (VOLUME_SOURCES["persistentVolumeClaim"], VOLUME_WRITE),
-    "oci": (*_DOWNLOAD, MULTI_CONTAINER, POD_FIELDS["shareProcessNamespace"]),
-    "oci+native": (VOLUME_SOURCES["image"],),
-}
-
-
-class KnativeComponent(ComponentPod, Revision):
-    """One for which KServe writes a Knative Service."""
-
-    timeout_field = "timeout"
-    resources_holder, timeout_holder = "the component's model or container", "the component's timeout"
-
-    @property
-    def full_name(self) -> str:
-        return f"{self.owner.name}'s {self.component}"
-
-    @property
-    def way_out(self) -> str:
-        return spelling(self.owner.at(), "mode: standard", "the deploymentMode Standard")
-
-    @property
-    def settings(self) -> Json:
-        return self.fields
-
-    @cached_property
-    def passed_annotations(self) -> Json:
-        """KServe writes some itself, and keeps the service's own initial-scale only if it is a whole number."""
-        if not self.annotations:
-            return {}
-        initial = f"{SCALER}/initial-scale"
-        is_passed = {
-            "maxScale": self.replicas[1] is None,
-            "target": self.fields.get("scaleTarget") is None,
-            "initial-scale": initial in mapping(self.fields, "annotations")
-            or re.fullmatch("[-+]?0*[1-9][0-9]*", text(self.annotations, initial)),
-        } | dict.fromkeys(("min-scale", "minScale", "max-scale"))
-        gone = {f"{SCALER}/{name}" for name, passes in is_passed.items() if not passes}
-        return {key: value for key, value in self.annotations.items() if key not in gone}
-
-    @property
-    def metric(self) -> tuple[object, Place]:
-        """KServe's webhook has looked at scaleMetric, though only with the service's own class."""
-        if not (written := self.fields.get("scaleMetric")):
-            return super().metric
-        is_unseen = self.writes("metadata", "annotations", f"{SCALER}/class")
-        return written if is_unseen else None, self.at("spec", "scaleMetric")
-
-    @property
-    def has_added_containers(self) -> bool:
-        return has_model_containers(self.fields)
-
-    def added_flags(self) -> Iterator[tuple[str, KeyPath]]:
-        for index, storage in entries(self.fields, "storageUris"):
-            for flag in _STORAGE_SCHEMES.get(storage_scheme(storage), _DOWNLOAD):
-                yield flag.key, ("spec", "storageUris", index)
-
-    def explained(self, problem: Problem, *path: str | int) -> Problem:
-        if problem.code != "knative/unmounted-volume" or self.writes(*path) or not self.served_by:
-            return super().explained(problem, *path)
-        name, runtime = text(self.template, *path, "name"), self.served_by.name
-        return problem._replace(
-            at=self.at(*(path if self.runtime else path[:2])),
-            message=f"Knative refuses the volume {name} of the runtime {runtime}, as nothing mounts it any more",
-            help=f"if a volume of yours has taken its mount's path, name that one {name}",
-        )
-
-
 def is_service(obj: Object) -> bool:
     return obj.body.get("kind") == "InferenceService" and obj.group == GROUP
 
@@ -266,161 +181,9 @@ def mode_of(service: Object, default: str) -> str:
     return written if written == MODEL_MESH else MODES.get(written, default)
 
 
-def runtimes_of(state: DesiredState) -> Runtimes:
-    """For `state.derived`."""
-    return Runtimes(state.objects, state.config.cluster.kserve.version)
-
-
-def service_workloads(service: Object, state: DesiredState) -> Iterator[Workload]:
-    """One for each component. A stored service keeps the mode in its status."""
-    at = service.origins[()]
-    entry = None if service.source or at[:1] != ("inferenceServices",) else state.config.inference_services[str(at[1])]
-    mode = MODES.get(text(service.body, "status", "deploymentMode"), state.config.cluster.kserve.mode)
-    for pod in component_pods(service, mode, state.derived(runtimes_of)):
-        if len(pod.root) == 2 and (component := getattr(entry, pod.component, None)):
-            pod.platforms = component.platform
-        yield pod.workload
-
-
-def component_pods(service: Object, default_mode: str, runtimes: Runtimes) -> list[ComponentPod]:
-    """Only the standard mode runs workers and the canaries of `spec.canary`."""
-    spec, mode = mapping(service.body, "spec"), mode_of(service, default_mode)
-    roots: list[KeyPath] = [("spec", name) for name in COMPONENTS if isinstance(spec.get(name), dict)]
-    if mode == "standard" and "canary" in spec:
-        roots += [
-            ("spec", "canary", i, "predictor") for i, each in entries(spec, "canary") if mapping(each, "predictor")
-        ]
-    pods = [_component(service, root, mode, runtimes) for root in roots]
-    if mode == "standard" and pods and pods[0].model and pods[0].model.multi_node:
-        pods += _workers(pods[0])
-    return pods
-
-
-def _component(service: Object, root: KeyPath, mode: str, runtimes: Runtimes) -> ComponentPod:
-    fields, component, namespace = mapping(service.body, *root), str(root[-1]), service.namespace
-    if root[1] == "canary":
-        fields = _canary(mapping(service.body, "spec", "predictor"), fields)
-    implementation = implementation_of(fields, component)
-    model = _model(fields, implementation) if implementation and component == "predictor" else None
-    runtime = runtimes.choose(model, namespace) if model and mode != MODEL_MESH else None
-    spec = {key: value for key, value in fields.items() if key not in COMPONENT_FIELDS}
-    spec["containers"] = containers = list(sequence(fields, "containers"))
-    if implementation:
-        containers.insert(0, {key: value for key, value in fields[implementation].items() if key not in MODEL_FIELDS})
-    if containers and isinstance(main := containers[0], dict):
-        if implementation or component != "predictor" or len(containers) == 1 or not main.get("name"):
-            main = main | {"name": MAIN_CONTAINER}
-        is_defaulted = not model and not (root[1] == "canary" and dig(service.body, *root, "containers"))
-        containers[0] = merge({"resources": DEFAULT_RESOURCES}, main) if is_defaulted else main
-    if runtime:
-        spec = over_runtime(runtime.spec, spec)
-    templated = _fill_in(spec["containers"], service) if model and mode != MODEL_MESH else ()
-    inherited = runtime.spec if runtime else {}
-    metadata = {
-        key: mapping(inherited, key) | mapping(service.body, "metadata", key) | mapping(fields, key)
-        for key in ("labels", "annotations")
-    }
-    what = f"the {component}" if len(root) == 2 else f"the canary {text(fields, 'name')}".strip()
-    template, replicas = {"metadata": metadata, "spec": spec}, _replicas(mapping(service.body, "spec"), root, mode)
-    pod = _pod(what, service, root, fields, template, mode, replicas, _uri(fields, implementation))
-    pod.component, pod.implementation, pod.model, pod.served_by = component, implementation, model, runtime
-    pod.templated, pod.title = templated, f"{service.name} {component}"
-    return pod
-
-
 def implementation_of(fields: Json, component: str) -> str | None:
     shapes = IMPLEMENTATIONS[:-1] if component == "predictor" else ("art",) if component == "explainer" else ()
     return next((key for key in shapes if key in fields and isinstance(fields[key], dict)), None)
-
-
-def _canary(stable: Json, canary: Json) -> Json:
-    """By then the webhook has turned an old shape of the stable predictor into `model`."""
-    if (shape := implementation_of(stable, "predictor")) in OLD_SHAPES and "model" in canary:
-        model = stable[shape] | {"modelFormat": {"name": OLD_SHAPES[shape]}}
-        stable = {key: value for key, value in stable.items() if key not in OLD_SHAPES} | {"model": model}
-    return over_stable(stable, canary)
-
-
-def _fill_in(containers: list[Json], service: Object) -> tuple[tuple[KeyPath, Json], ...]:
-    """Fills in the placeholders of the model's container and a transformer's, and returns those as they were."""
-    found = []
-    for index, container in entries(containers):
-        if index == 0 or container.get("name") == TRANSFORMER_CONTAINER:
-            containers[index] = placeholders.filled(container, mapping(service.body, "metadata"))
-            if containers[index] is not container:
-                found.append((("spec", "containers", index), container))
-    return tuple(found)
-
-
-def _uri(fields: Json, implementation: str | None) -> str | None:
-    if implementation:
-        written = fields[implementation]
-        is_in_storage = implementation != "art" and dig(written, "storage", "path") is not None
-        return text(written, "storageUri") or ("" if is_in_storage else None)
-    variables = (each for _, each in entries(fields, "containers", 0, "env") if each.get("name") == "STORAGE_URI")
-    return text(next(variables, None), "value") or None
-
-
-def _workers(head: ComponentPod) -> list[ComponentPod]:
-    """Also gives the head its share of the GPUs."""
-    root, runtime = (*head.root, "workerSpec"), head.served_by
-    fields = mapping(head.fields, "workerSpec")
-    spec = fields | {"containers": [mapping(fields, "containers", 0) | {"name": WORKER_CONTAINER}]}
-    count = 1
-    if runtime:
-        spec = over_runtime(mapping(runtime.spec, "workerSpec"), spec)
-        head.layout = layout = workers.layout(head.spec, spec, runtime.spec)
-        head.spec.update(workers.with_gpus(head.spec, layout.head_gpus))
-        spec, count = workers.with_gpus(spec, layout.worker_gpus), layout.workers
-    template = {"metadata": head.template["metadata"], "spec": spec}
-    pod = _pod("the predictor's worker", head.owner, root, fields, template, head.mode, (count, count), head.uri)
-    pod.component, pod.model, pod.served_by = head.component, head.model, runtime
-    pod.title = head.title
-    return [pod] if count else []
-
-
-def _pod(
-    what: str,
-    service: Object,
-    root: KeyPath,
-    fields: Json,
-    template: Json,
-    mode: str,
-    replicas: tuple[int, int | None],
-    uri: str | None,
-) -> ComponentPod:
-    def at(*path: str | int) -> Place:
-        own = _path_in_service(pod, path)
-        if pod.is_canary and dig(service.body, *own) is None and (stable := _path_in_stable(pod, path)):
-            return service.at(*stable)
-        if pod.runtime and dig(service.body, *own) is None and (theirs := _path_in_runtime(pod, pod.runtime, path)):
-            return pod.runtime.at(*theirs)
-        return service.at(*own)
-
-    of = KnativeComponent if mode == "knative" else ComponentPod
-    pod = of(what, service.namespace, template, at, _sidecars(fields, template, root, mode, uri))
-    pod.root, pod.mode, pod.fields, pod.uri = root, mode, fields, uri
-    pod.count_at = service.at(*root, "minReplicas")
-    pod.restart_policies = ("Always",) if mode == "standard" else ()
-    workload = Workload(service, [pod], ("deployment", "pod"), gangs=replicas, lasting=True, pod_by_pod=True)
-    if mode == "knative":  # it moves traffic only once the new revision has its whole minimum
-        workload.surge, workload.in_place = max(replicas[0], 1), f"use mode: standard, and {_IN_PLACE}"
-    else:
-        workload.surge, workload.in_place = surge(mapping(fields, "deploymentStrategy"), replicas[0]), _IN_PLACE
-    return pod
-
-
-def _sidecars(fields: Json, template: Json, root: KeyPath, mode: str, uri: str | None) -> Amounts:
-    injected = [proxy_requests(template["metadata"]["annotations"])] if mode == "knative" else []
-    if fields.get("logger") is not None or (fields.get("batcher") is not None and root[-1] != "explainer"):
-        injected.append(_AGENT)
-    if uri and uri.startswith("oci://") and mode != MODEL_MESH:
-        injected.append(MODELCAR)
-    elif "storageUris" in fields and root[1] != "canary":
-        injected += [MODELCAR for _, storage in entries(fields, "storageUris") if storage_scheme(storage) == "oci"]
-    if len(injected) < 2:
-        return injected[0] if injected else {}
-    return {name: sum((each.get(name, ZERO) for each in injected), ZERO) for name in (*_AGENT, *injected[0])}
 
 
 def default_protocol(implementation: str, model_format: str) -> str:
@@ -428,12 +191,14 @@ def default_protocol(implementation: str, model_format: str) -> str:
     return "v2" if model_format in _V2_FORMATS or implementation in _V2_SHAPES else ""
 
 
-def _model(fields: Json, implementation: str) -> Model:
-    written = fields[implementation]
-    name = OLD_SHAPES.get(implementation) or text(written, "modelFormat", "name")
-    protocol = text(written, "protocolVersion") or default_protocol(implementation, name)
-    version, runtime = text(written, "modelFormat", "version"), text(written, "runtime")
-    return Model(name, version, protocol, runtime, isinstance(fields.get("workerSpec"), dict))
+def origin(pod: ComponentPod, path: KeyPath) -> Place:
+    """Where a field of the pod was written: in its component, in the stable predictor or in its runtime."""
+    service, own = pod.owner, _path_in_service(pod, path)
+    if pod.is_canary and dig(service.body, *own) is None and (stable := _path_in_stable(pod, path)):
+        return service.at(*stable)
+    if pod.runtime and dig(service.body, *own) is None and (theirs := _path_in_runtime(pod, pod.runtime, path)):
+        return pod.runtime.at(*theirs)
+    return service.at(*own)
 
 
 def _path_in_service(pod: ComponentPod, path: KeyPath) -> KeyPath:
@@ -462,17 +227,3 @@ def _path_in_runtime(pod: ComponentPod, runtime: Object, path: KeyPath) -> KeyPa
     root = ("spec", "workerSpec") if pod.is_worker else ("spec",)
     found = path_in(dig(runtime.body, *root), pod.spec, path[1:])
     return (*root, *found) if found else None
-
-
-def _replicas(spec: Json, root: KeyPath, mode: str) -> tuple[int, int | None]:
-    """Without a maximum Knative has no bound, and the HPA stays at the minimum."""
-    if root[1] == "canary":
-        return (count := canary_replicas(spec, int(root[2]))), count
-    fields = mapping(spec, root[1])
-    least, most = fields.get("minReplicas"), fields.get("maxReplicas")
-    least = least if type(least) is int else 1
-    if least > 1 and "canary" in spec and (mode, root[1]) == ("standard", "predictor"):
-        least = replicas_left(spec, least)
-    if type(most) is int and most > 0:
-        return least, most
-    return least, None if mode == "knative" else max(least, 1)

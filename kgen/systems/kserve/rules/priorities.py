@@ -9,8 +9,8 @@ from kgen.core.objects import Object, entries
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_state
 from kgen.engine.check.wording import only_if
-from kgen.systems.kserve.pods.components import runtimes_of
 from kgen.systems.kserve.pods.runtimes import Runtime
+from kgen.systems.kserve.pods.services import runtimes_of
 
 
 @for_state

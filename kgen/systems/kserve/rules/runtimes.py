@@ -12,8 +12,9 @@ from kgen.core.versions import Version
 from kgen.core.words import listing, nearest
 from kgen.engine.check.registry import for_pods
 from kgen.engine.check.wording import only_if, spelling
-from kgen.systems.kserve.pods.components import MAIN_CONTAINER, MODEL_MESH, ComponentPod, runtimes_of
+from kgen.systems.kserve.pods.components import MAIN_CONTAINER, MODEL_MESH, ComponentPod
 from kgen.systems.kserve.pods.runtimes import Model, Runtime, first_to_ship, shipped
+from kgen.systems.kserve.pods.services import runtimes_of
 
 
 @for_pods(of=ComponentPod)

@@ -10,7 +10,8 @@ from kgen.core.quantity import ZERO, Quantity
 from kgen.core.state import DesiredState
 from kgen.engine.check.registry import for_objects, for_pods
 from kgen.engine.check.wording import Fault, as_key, is_generated, only_if, shown, spelling
-from kgen.systems.kserve.pods.components import GROUP, ComponentPod, KnativeComponent
+from kgen.systems.kserve.pods.components import GROUP, ComponentPod
+from kgen.systems.kserve.pods.revisions import KnativeComponent
 from kgen.systems.kserve.render.scaling import TARGET
 
 CLASS = "serving.kserve.io/autoscalerClass"
