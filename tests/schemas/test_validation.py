@@ -60,9 +60,11 @@ def test_one_mistake_gives_one_telling_finding(pulled, line, code, path, words):
     assert "oneOf" not in str(finding)
 
 
-def test_a_real_environment_is_clean_and_wholly_checked(project, schemas):
+def test_a_real_environment_is_clean_and_checked_but_for_built_in_kinds(project, schemas):
     project.copy_case("prod")
-    assert of_schemas(project.findings("--schemas", schemas)) == []
+    (note,) = of_schemas(project.findings("--schemas", schemas))
+    assert note["code"] == "schema/not-checked"
+    assert note["message"].endswith("has none: Job, Role, RoleBinding and ServiceAccount")
 
 
 @pytest.mark.parametrize(
