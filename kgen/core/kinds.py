@@ -54,6 +54,7 @@ class Kind(NamedTuple):
     frozen: tuple[Frozen, ...] = ()
     # What a server or a webhook fills in, by the name of the map, or of the list, that holds the field.
     defaults: Mapping[str, Mapping[str, Any]] = {}
+    filled_in: tuple[str, ...] = ()  # what its CRD requires and a webhook writes first; dotted, through any lists
     # The body as the cluster gives it back, when asked for an apiVersion. It leaves its argument alone.
     canonical: Callable[[Json, str], Json] | None = None
     aliases: Mapping[str, tuple[str, ...]] = {}  # by field, the names that an older manifest may have applied it under

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from kgen.core.findings import KgenError
 from kgen.core.objects import Json, dig, entries, mapping, text
+from kgen.core.systems import kind_of
 from kgen.engine.schemas.folder import schema_path
 from kgen.engine.schemas.strict import strict_schema
 from kgen.source.files import display
@@ -61,6 +62,17 @@ def _versions(crd: Json) -> Iterator[tuple[str, Json]]:
             raise KgenError(f"the CRD {name} has an invalid group, kind or version: {kind} in {api_version}", help)
         has_status = dig(version, "subresources", "status") is not None
         try:
-            yield path, strict_schema(api_version, kind, openapi, has_status=has_status)
+            schema = strict_schema(api_version, kind, openapi, has_status=has_status)
         except (TypeError, ValueError, AttributeError) as cause:
             raise KgenError(f"the CRD {name} has a malformed schema for {api_version}", help) from cause
+        for field in kind_of(group, kind).filled_in:
+            _make_optional(schema, *field.split("."))
+        yield path, schema
+
+
+def _make_optional(schema: Json, name: str, *below: str) -> None:
+    schema = mapping(schema, "items") or schema
+    if below:
+        _make_optional(mapping(schema, "properties", name), *below)
+    elif required := [each for each in schema.pop("required", ()) if each != name]:
+        schema["required"] = required
