@@ -17,7 +17,7 @@ from kgen.source.files import display
 
 if TYPE_CHECKING:
     from kgen.build import Build
-    from kgen.engine.check.locked.needs import Needs
+    from kgen.engine.check.locked import Needs
     from kgen.lock.refresh import Asker, Progress
     from kgen.lockfile.entries import Lock
 
@@ -63,7 +63,7 @@ def _read(build: Build, *, upgrade: bool) -> tuple[Needs, Lock | None]:
     """An upgrade may replace a lock that is damaged, which is None here, but never a later kgen's."""
     from kgen import lockfile
     from kgen.core.findings import resolve
-    from kgen.engine.check.locked.needs import Needs
+    from kgen.engine.check.locked import Needs
     from kgen.engine.check.rules.build import references_are_valid
     from kgen.lockfile.entries import Lock
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from kgen.core.findings import KgenError, Place
 from kgen.core.references import Reference
 from kgen.core.words import listing
-from kgen.engine.check.locked.needs import Needs
+from kgen.engine.check.locked import Needs
 from kgen.http import Failure, Http
 from kgen.lock import NoSuchImage
 from kgen.lock.index import Indexes

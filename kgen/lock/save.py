@@ -7,7 +7,7 @@ from pathlib import Path
 from kgen.core.findings import Invalid, KgenError
 from kgen.lockfile.entries import Lock
 from kgen.lockfile.text import spell
-from kgen.output.atomic import write_atomically
+from kgen.output.atomic import holds, write_atomically
 from kgen.source.files import decode, display
 from kgen.source.parser import parse
 from kgen.source.scalars import keep_text
@@ -20,7 +20,7 @@ def save(path: Path, lock: Lock) -> bool:
     try:
         for staged in path.parent.glob(f".{path.name}.*.staging"):
             staged.unlink()
-        if _holds(path, text.encode()):
+        if holds(path, text):
             return False
         write_atomically(path, text)
     except OSError as cause:
@@ -34,10 +34,3 @@ def _refuse_past_limits(text: str, name: str) -> None:
     except Invalid as invalid:
         help = "it was left as it was; let steps share their packages, or split the environment"
         raise KgenError(f"the new lock could not be read again: {invalid.problems[0].message}", help) from invalid
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    """With either line end, as git may have checked it out."""
-    if not path.is_file() or path.stat().st_size > 2 * len(content):
-        return False
-    return path.read_bytes().replace(b"\r\n", b"\n") == content

@@ -3,8 +3,6 @@
 from kgen.model.base import Section, optional, parsed
 from kgen.systems.katib.model import Katib
 from kgen.systems.kfp.model import Kfp
-from kgen.systems.knative.model import KUBECTL_ARCHITECTURES as KUBECTL_ARCHITECTURES
-from kgen.systems.knative.model import KUBECTL_IMAGE as KUBECTL_IMAGE
 from kgen.systems.knative.model import Knative
 from kgen.systems.kserve.model import KServe
 from kgen.systems.kueue.settings import Kueue

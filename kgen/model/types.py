@@ -12,12 +12,15 @@ from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandle
 from kgen.core import names
 from kgen.core.objects import Json, mapping
 from kgen.core.quantity import Quantity
+from kgen.core.systems import System
+from kgen.core.versions import Version
 from kgen.core.words import nearest, suggest
 from kgen.model.base import Mistake, ReadBy, Section, Shorthand, collection, one_or_many, optional
 from kgen.source import limits
 from kgen.source.overlay import Patches
 from kgen.source.scalars import BLANK, as_sent, typed
 
+VERSION = "The installed release. It selects API versions, spellings and rules."
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _USUAL_RESOURCES = ("cpu", "memory", "gpu", "disk", "pods", names.DISK)
 _DURATION = re.compile(r"(?:(\d{1,9})d)?(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9})s)?", re.ASCII)
@@ -166,3 +169,20 @@ class Bounds(Section):
 
 
 Range = Annotated[Bounds, Shorthand(lambda n: {"min": n, "max": n} if isinstance(n, str) else n, {"type": "integer"})]
+
+
+def version_of(system: System) -> ReadBy:
+    """A section's default version is part of kgen/v1: it stays when kgen learns later releases."""
+    title, oldest = system.title, min(system.versions or ())
+
+    def read(value: Any) -> Version:
+        if not isinstance(value, str):
+            raise Mistake("expected a version, and found a map or a list", "write MAJOR.MINOR, such as 0.19")
+        version = Version.parse(value)
+        if version < oldest:
+            message = f"{title} {version} is older than kgen supports"
+            help = f"upgrade to {title} {oldest} or later, or remove the version if nothing here uses {title}"
+            raise Mistake(message, help, "input/unsupported-version")
+        return version
+
+    return ReadBy(read, {"type": ["string", "number"]})

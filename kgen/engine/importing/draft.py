@@ -11,6 +11,8 @@ from kgen.core import names
 from kgen.core.findings import KeyPath, Problem
 from kgen.core.objects import Identity, Json, Object, compact, dig, mapping
 from kgen.core.quantity import Quantity
+from kgen.core.state import DesiredState
+from kgen.model.validate import defaults
 
 if TYPE_CHECKING:
     from kgen.engine.importing.nodes import Nodes
@@ -29,12 +31,8 @@ class Draft:
         self.given: set[Identity] = set()  # objects that a section under `cluster` gives
         self.scripted: list[str] = []  # sections that come from other input than objects
         self.files: dict[str, str] = {}  # further files, by their paths beside kgen.yaml
-        self._by_kind: dict[tuple[str, str], list[Object]] = {}
-        for obj in objects:
-            self._by_kind.setdefault((obj.group, obj.kind), []).append(obj)
-
-    def of_kind(self, group: str, kind: str) -> list[Object]:
-        return self._by_kind.get((group, kind), [])
+        self.state = DesiredState(objects, defaults())
+        self.of_kind = self.state.of_kind
 
     def section(self, key: str) -> Json:
         section: Json = self.data.setdefault(key, {})

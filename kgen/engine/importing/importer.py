@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from kgen.core.findings import KeyPath, Problem
 from kgen.core.objects import Json, Object
@@ -24,9 +24,7 @@ class Importer:
 
     stage: Stage  # its turn among the systems
     title = ""
-    # By API group, the kinds to read from a cluster, each with what is filled in under `spec` there. A list holds the
-    # values that say nothing. In these groups a null is an absent field.
-    kinds: ClassVar[Mapping[str, Mapping[str, Json]]] = {}
+    kinds: Mapping[str, tuple[str, ...]] = {}  # to read from a cluster, by API group. There a null is an absent field
     marks: tuple[str, ...] = ()  # the starts of the labels and annotations that it puts on a stored object
     finalizers: tuple[str, ...] = ()  # likewise
     containers: tuple[KeyPath, ...] = ()  # the ends of the paths of its containers that stand in no list of them

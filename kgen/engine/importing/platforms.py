@@ -12,6 +12,7 @@ from kgen.core import names
 from kgen.core.objects import Json, compact, sequence, text
 from kgen.engine.importing.draft import Draft, free_key, texts
 from kgen.engine.importing.nodes import Nodes
+from kgen.engine.render.placement import toleration_for
 from kgen.model.taints import Effect
 from kgen.model.types import Arch
 
@@ -37,13 +38,7 @@ def taint_for(toleration: Any) -> str | None:
     key, value, effect = (text(toleration, field) for field in ("key", "value", "effect"))
     taint = f"{key}={value}:{effect}" if value else f"{key}:{effect}"
     is_valid = names.is_label_key(key) and names.is_label_value(value) and effect in get_args(Effect)
-    return taint if is_valid and toleration == _toleration_for(taint) else None
-
-
-def _toleration_for(taint: str) -> Json:
-    pair, _, effect = taint.rpartition(":")
-    key, _, value = pair.partition("=")
-    return {"key": key, "effect": effect} | ({"operator": "Equal", "value": value} if value else {"operator": "Exists"})
+    return taint if is_valid and toleration == toleration_for(key, value, effect) else None
 
 
 def _selector(platform: Json) -> dict[str, str]:

@@ -21,7 +21,6 @@ from kgen.source.layers import Source
 
 if TYPE_CHECKING:
     from kgen.lockfile.entries import Lock
-    from kgen.systems.katib.render.installation import Installation
 
 
 class Stage(IntEnum):
@@ -51,8 +50,6 @@ class Context:
         self.pods: list[Pod] = []
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key
-        self.kueue_configuration: Json | None = None  # the installed one, from cluster.kueue.config
-        self.katib: Installation | None = None  # from cluster.katib.config and cluster.katib.images
         self.kept: dict[str, Any] = {}  # by system, what its renderer leaves for its rules
         self._successions: dict[Wave, Succession] = {}
 

@@ -18,7 +18,8 @@ class Format(NamedTuple):
     group: str
     kind: str
     key: str  # in the ConfigMap
-    title: str
+    title: str  # of the object
+    called: str  # the whole, in a message
     fetch: str  # the command that saves it
     code: str  # of the finding for one that cannot be used
     at: KeyPath  # where kgen.yaml names its file
@@ -47,7 +48,7 @@ class Format(NamedTuple):
         return found
 
     def edited(self, content: str, edit: Callable[[Json], None]) -> str:
-        """The same text after `edit(configuration)`: its comments, order and quoting stay. Raises ValueError."""
+        """The same text after `edit(configuration)`: its comments, order and quoting stay. Raises Invalid."""
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
         from ruamel.yaml.scalarstring import LiteralScalarString
@@ -61,8 +62,9 @@ class Format(NamedTuple):
             yaml.indent(mapping=2, sequence=4, offset=2)
         try:
             documents = [document for document in yaml.load_all(content) if document is not None]
-        except YAMLError as cause:
-            raise ValueError(getattr(cause, "problem", cause)) from cause
+        except (YAMLError, ValueError) as cause:
+            message = f"{self.called} cannot be rewritten: {getattr(cause, 'problem', cause)}"
+            raise self.invalid(message, f"save it afresh: `{self.fetch}`") from cause
         for body in (each for document in documents for each in sequence(document, "items") or [document]):
             if text(body, "apiVersion").startswith(f"{self.group}/"):
                 edit(body)

@@ -102,12 +102,15 @@ def gpu_resource(ctx: Context, workload: Workload, at: KeyPath) -> str:
 
 
 def tolerations_for(platform: Platform) -> list[Json]:
-    return [
-        {"key": taint.key, "operator": "Equal", "value": taint.value, "effect": taint.effect}
-        if taint.value
-        else {"key": taint.key, "operator": "Exists", "effect": taint.effect}
-        for taint in platform.taints
-    ]
+    return [toleration_for(taint.key, taint.value, taint.effect) for taint in platform.taints]
+
+
+def toleration_for(key: str, value: str, effect: str) -> Json:
+    return {
+        "key": key,
+        **({"operator": "Equal", "value": value} if value else {"operator": "Exists"}),
+        "effect": effect,
+    }
 
 
 def _node_choice(platforms: list[Platform]) -> tuple[dict[str, str], list[list[Json]]]:

@@ -7,8 +7,7 @@ from pydantic import AfterValidator, model_validator
 
 from kgen.core.versions import Version
 from kgen.model.base import Mistake, Section, Shorthand, collection, optional, parsed, required
-from kgen.model.types import Count, Duration, Entry, FilePath, Name, Positive, ShortName, Texts
-from kgen.model.version import VERSION, version_of
+from kgen.model.types import VERSION, Count, Duration, Entry, FilePath, Name, Positive, ShortName, Texts, version_of
 from kgen.model.workload import Workload
 from kgen.systems.katib import SYSTEM
 

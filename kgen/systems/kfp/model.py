@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from kgen.core.versions import Version
 from kgen.model.base import Section, Shorthand, collection, one_or_many, optional, parsed
-from kgen.model.types import Count, Duration, Entry, FilePath, Name, ShortName, Texts, Typed
-from kgen.model.version import VERSION, version_of
+from kgen.model.types import VERSION, Count, Duration, Entry, FilePath, Name, ShortName, Texts, Typed, version_of
 from kgen.model.workload import Workload
 from kgen.systems.kfp import SYSTEM
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 from kgen.build import Build
 from kgen.engine.explain.answer import Answer
 from kgen.systems.knative.flags import needs
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import Revision
 
 
 def explain(topic: str, build: Build) -> Answer | None:
     """Every field that needs the flag, and the line of `features` that sets it."""
     if not build.state:
         return None
-    pods = (pod for pod in build.state.pods if isinstance(pod, ComponentPod) and pod.mode == "knative")
+    pods = (pod for pod in build.state.pods if isinstance(pod, Revision))
     places = [
-        (f"needed by {pod.what} of {pod.owner.name}", build.locate(pod.at(*need.path)))
+        (
+            f"needed by {pod.what}" + (f" of {pod.owner.name}" if pod.full_name != pod.what else ""),
+            build.locate(pod.at(*need.path)),
+        )
         for pod in pods
         for need in needs(pod)
         if need.flag.key == topic

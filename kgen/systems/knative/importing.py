@@ -15,7 +15,7 @@ from kgen.systems.knative import NEWEST, OPERATOR
 from kgen.systems.knative.flags import FLAGS_AT, needs
 from kgen.systems.knative.model import KUBECTL_IMAGE
 from kgen.systems.knative.render.job import flags_set_by
-from kgen.systems.kserve.pods.components import ComponentPod
+from kgen.systems.knative.revisions import Revision
 
 if TYPE_CHECKING:
     from kgen.cluster import Cluster
@@ -54,11 +54,8 @@ class KnativeImporter(Importer):
             return
         flags = flags_of(holder)
         mode = mapping(draft.data, "cluster", "kserve").get("mode", "knative")
-        pods = [
-            pod
-            for pod in DesiredState(draft.objects, defaults({"kserve": {"mode": mode}})).pods
-            if isinstance(pod, ComponentPod) and pod.mode == "knative"
-        ]
+        state = DesiredState(draft.objects, defaults({"kserve": {"mode": mode}}))
+        pods = [pod for pod in state.pods if isinstance(pod, Revision)]
         settings: Json = {"namespace": holder.namespace} if holder.namespace not in ("", _NAMESPACE) else {}
         if not has_only_flags(holder) or not (flags or pods):
             settings["install"] = "external"

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from kgen.core.versions import Version
 from kgen.model.base import Section, collection, optional, parsed
-from kgen.model.types import Entry, Name, ShortName
-from kgen.model.version import VERSION, version_of
+from kgen.model.types import VERSION, Entry, Name, ShortName, version_of
 from kgen.systems.knative import SYSTEM
 
 KUBECTL_IMAGE = "registry.k8s.io/kubectl:v1.34.1"

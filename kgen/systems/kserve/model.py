@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from kgen.core.versions import Version
 from kgen.model.base import LazySection, Section, Shorthand, collection, optional, parsed, required
-from kgen.model.types import Count, Entry, Name, Range, ShortName, between
-from kgen.model.version import VERSION, version_of
+from kgen.model.types import VERSION, Count, Entry, Name, Range, ShortName, between, version_of
 from kgen.model.workload import Workload
 from kgen.systems.kserve import SYSTEM
 

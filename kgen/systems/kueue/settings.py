@@ -7,8 +7,7 @@ from pydantic import AfterValidator
 
 from kgen.core.versions import Version
 from kgen.model.base import Mistake, ReadBy, Section, Shorthand, optional, parsed
-from kgen.model.types import Count, FilePath
-from kgen.model.version import VERSION, version_of
+from kgen.model.types import VERSION, Count, FilePath, version_of
 from kgen.systems.kueue import SYSTEM
 
 Strategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]

@@ -25,7 +25,14 @@ from kgen.systems.katib.render.installation import (
 FETCH = "kubectl -n kubeflow get configmap katib-config -o yaml > katib-config.yaml"
 _AT = ("cluster", "katib", "config")
 FORMAT = Format(
-    "config.kubeflow.org", "KatibConfig", "katib-config.yaml", "KatibConfig", FETCH, "katib/invalid-configuration", _AT
+    "config.kubeflow.org",
+    "KatibConfig",
+    "katib-config.yaml",
+    "KatibConfig",
+    "katib-config",
+    FETCH,
+    "katib/invalid-configuration",
+    _AT,
 )
 _IMAGES = ("cluster", "katib", "images")
 _COMMENT = "Katib's whole configuration. Install it in place of the present one."
@@ -45,9 +52,9 @@ def render_configuration(ctx: Context) -> None:
         installed = Installation(FORMAT.read(content, display(path)), {})
         images = _wanted_images(ctx, installed)
         _set_images(installed.configuration, images)
-        ctx.katib = ctx.kept["katib"] = installed
+        ctx.kept["katib"] = installed
         if images:
-            merged = _swapped(content, images) or _merged(content, images)
+            merged = _swapped(content, images) or FORMAT.edited(content, lambda body: _set_images(body, images))
             ctx.files.append(File("patches/katib/katib-config.yaml", (), _COMMENT, merged))
     except Invalid as invalid:
         ctx.problems += invalid.problems
@@ -89,13 +96,6 @@ def _swapped(content: str, images: dict[Part, str]) -> str | None:
         else:
             return None
     return content.removesuffix("\n") + "\n"
-
-
-def _merged(content: str, images: dict[Part, str]) -> str:
-    try:
-        return FORMAT.edited(content, lambda configuration: _set_images(configuration, images))
-    except ValueError as cause:
-        raise FORMAT.invalid(f"katib-config cannot be rewritten: {cause}", f"save it afresh: `{FETCH}`") from cause
 
 
 def _set_images(configuration: Json, images: dict[Part, str]) -> None:

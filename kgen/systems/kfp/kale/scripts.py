@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,8 +32,6 @@ class Script:
         self.functions = self.file.definitions
         lines = self.file.module.lines
         self.text = "\n".join([*(_CODING.sub(r"\1utf-8", line) for line in lines[:2]), *lines[2:]])  # for a copy
-        with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(self.text)
         assigned = Counter(
             node.id
             for statement in self.file.module.statements
@@ -44,7 +41,7 @@ class Script:
         )
         self._constants = {
             target.id: node.value
-            for node in self.tree.body
+            for node in self.file.tree.body
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
             for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
             if isinstance(target, ast.Name) and assigned[target.id] == 1

@@ -51,7 +51,7 @@ class Steps:
 
     def _read_params(self, pipeline: Function) -> None:
         """A default is the signature's, or else what the script itself calls the pipeline with."""
-        calls = (node for node in ast.walk(self._script.tree) if isinstance(node, ast.Call))
+        calls = (node for node in ast.walk(self._script.file.tree) if isinstance(node, ast.Call))
         passed = {
             each.arg: each.value for call in calls if dotted(call.func) == pipeline.name for each in call.keywords
         }

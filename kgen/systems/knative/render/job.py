@@ -13,8 +13,8 @@ from kgen.core.objects import Json, Object, Origins, compact, entries, mapping, 
 from kgen.core.waves import FLAGS_JOB, Wave, sets_flags
 from kgen.engine.render.context import Context
 from kgen.engine.render.succession import content_name
-from kgen.model.cluster import KUBECTL_ARCHITECTURES, KUBECTL_IMAGE
 from kgen.systems.gitops.marks import COMPARE_OPTIONS, IGNORE_EXTRANEOUS
+from kgen.systems.knative.model import KUBECTL_ARCHITECTURES, KUBECTL_IMAGE
 
 _AT = ("cluster", "knative", "job")
 _RBAC = "rbac.authorization.k8s.io"

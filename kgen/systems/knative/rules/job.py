@@ -10,7 +10,7 @@ from kgen.core.objects import mapping
 from kgen.core.state import DesiredState
 from kgen.core.words import listing
 from kgen.engine.check.registry import for_state
-from kgen.model.cluster import KUBECTL_ARCHITECTURES, KUBECTL_IMAGE
+from kgen.systems.knative.model import KUBECTL_ARCHITECTURES, KUBECTL_IMAGE
 from kgen.systems.kubernetes.rules.labels import selects
 
 

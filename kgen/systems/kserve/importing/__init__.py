@@ -17,6 +17,7 @@ from kgen.engine.importing.cleaning import where
 from kgen.engine.importing.draft import Draft
 from kgen.engine.importing.importer import Importer, config_map
 from kgen.engine.render.context import Stage
+from kgen.engine.render.images import containers_in
 from kgen.systems.kserve import GROUP, SYSTEM
 from kgen.systems.kserve.importing.services import draft_services
 from kgen.systems.kserve.pods import components
@@ -28,11 +29,10 @@ if TYPE_CHECKING:
     from kgen.cluster import Cluster
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://")
-_KINDS: dict[str, Json] = {
-    "InferenceService": {"predictor": {"model": {"name": [""], "resources": [{}]}}},
-    **{kind: {} for kind in ("ServingRuntime", "ClusterServingRuntime", "ClusterStorageContainer")},
-    **{kind: {} for kind in ("InferenceGraph", "TrainedModel")},
-}
+_KINDS = (
+    *("InferenceService", "ServingRuntime", "ClusterServingRuntime", "ClusterStorageContainer"),
+    *("InferenceGraph", "TrainedModel"),
+)
 
 
 class KServeImporter(Importer):
@@ -46,12 +46,12 @@ class KServeImporter(Importer):
         self.found.objects = [obj for obj in self.found.objects if not _is_shipped(obj)]
         services = [obj.body for obj in self.found.objects if components.is_service(obj)]
         for body in services:
-            annotations, spec = mapping(body, "metadata", "annotations"), body.setdefault("spec", {})
+            annotations, spec = mapping(body, "metadata", "annotations"), mapping(body, "spec")
             if MODE_ANNOTATION not in annotations:
                 self.default_mode = self.default_mode or MODES.get(text(body, "status", "deploymentMode"))
-            if annotations.get("modelFormat") == text(spec.setdefault("predictor", {}), "model", "modelFormat", "name"):
+            if annotations.get("modelFormat") == text(spec, "predictor", "model", "modelFormat", "name"):
                 del annotations["modelFormat"]
-            for _, container in (each for key in COMPONENTS for each in entries(spec, key, "containers")):
+            for container in (*containers_in(spec), mapping(spec, "predictor", "model")):
                 if container.get("resources") == {}:
                     del container["resources"]
         if services and not self.default_mode:

@@ -7,7 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kgen.core.findings import Problem, note
-from kgen.core.objects import Json, Object, mapping, sequence, text
+from kgen.core.objects import Json, Object, mapping, text
+from kgen.core.systems import kind_of
 from kgen.core.words import counted
 from kgen.engine.importing.cleaning import where
 from kgen.engine.importing.draft import Draft
@@ -24,23 +25,10 @@ if TYPE_CHECKING:
 
 _OLD, _NEW = f"{GROUP}/v1beta1", f"{GROUP}/v1beta2"
 # Configuration, that is. Workloads and the like are a cluster's state.
-_KINDS: dict[str, Json] = {
-    **{kind: {} for kind in ("Topology", "ResourceFlavor", "Cohort")},
-    "ClusterQueue": {
-        "queueingStrategy": ["BestEffortFIFO"],
-        "stopPolicy": ["None"],
-        "flavorFungibility": {"whenCanBorrow": ["MayStopSearch", "Borrow"], "whenCanPreempt": ["TryNextFlavor"]},
-        "preemption": {
-            "reclaimWithinCohort": ["Never"],
-            "withinClusterQueue": ["Never"],
-            "borrowWithinCohort": {"policy": ["Never"]},
-        },
-    },
-    "LocalQueue": {"stopPolicy": ["None"]},
-    "WorkloadPriorityClass": {},
-    "AdmissionCheck": {"retryDelayMinutes": [15]},
-    **{kind: {} for kind in ("ProvisioningRequestConfig", "MultiKueueConfig", "MultiKueueCluster")},
-}
+_KINDS = (
+    *("Topology", "ResourceFlavor", "Cohort", "ClusterQueue", "LocalQueue", "WorkloadPriorityClass"),
+    *("AdmissionCheck", "ProvisioningRequestConfig", "MultiKueueConfig", "MultiKueueCluster"),
+)
 
 
 class KueueImporter(Importer):
@@ -90,23 +78,13 @@ def _settings(objects: Sequence[Object], installed: str, problems: list[Problem]
     help = "nothing: Kueue converts them in the same way"
     problems.append(note("import/converted", where(old[0], "apiVersion"), message, help))
     for obj in old:
-        _to_v1beta2(obj.body, mapping(obj.body, "spec"))
+        canonical = kind_of(GROUP, obj.kind).canonical
+        obj.body = (canonical(obj.body, _NEW) if canonical else obj.body) | {"apiVersion": _NEW}
+        spec = mapping(obj.body, "spec")
+        if spec.get("admissionChecks") == []:
+            del spec["admissionChecks"]
+        elif obj.kind == "AdmissionCheck":
+            spec.pop("retryDelayMinutes", None)  # it has no effect, and v1beta2 has no such field
+        elif obj.kind == "MultiKueueCluster" and "clusterSource" not in spec:
+            spec["clusterSource"] = {key: spec.pop(key) for key in ("kubeConfig", "clusterProfileRef") if key in spec}
     return {}
-
-
-def _to_v1beta2(body: Json, spec: Json) -> None:
-    body["apiVersion"] = _NEW
-    if body["kind"] == "ClusterQueue":
-        if "cohort" in spec and "cohortName" not in spec:
-            spec["cohortName"] = spec.pop("cohort")
-        if sequence(spec, "admissionChecks") and "admissionChecksStrategy" not in spec:
-            spec["admissionChecksStrategy"] = {"admissionChecks": [{"name": each} for each in spec["admissionChecks"]]}
-            del spec["admissionChecks"]
-        elif spec.get("admissionChecks") == []:
-            del spec["admissionChecks"]
-        fungibility = mapping(spec, "flavorFungibility")
-        fungibility |= {key: "MayStopSearch" for key, value in fungibility.items() if value in ("Borrow", "Preempt")}
-    elif body["kind"] == "AdmissionCheck":
-        spec.pop("retryDelayMinutes", None)  # it has no effect, and v1beta2 has no such field
-    elif body["kind"] == "MultiKueueCluster" and "clusterSource" not in spec:
-        spec["clusterSource"] = {key: spec.pop(key) for key in ("kubeConfig", "clusterProfileRef") if key in spec}

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from kgen.core import names
 from kgen.core.findings import Place, Problem, note, warning
 from kgen.core.objects import Json, mapping, text
-from kgen.core.state import DesiredState
 from kgen.core.words import listing
 from kgen.engine.importing.draft import Draft, free_key
-from kgen.model.validate import defaults
 from kgen.systems.kueue import GROUP
 
 _NOUNS = {"platforms": "flavor", "queues": "queue", "priorities": "priority", "admissionChecks": "admission check"}
@@ -35,7 +33,7 @@ def refer_from_pods(draft: Draft) -> None:
 
 def _uses(draft: Draft) -> Iterator[tuple[str, str, str]]:
     """A namespace, with the queue and the priority that something in it names."""
-    for pod in DesiredState(draft.objects, defaults()).pods:
+    for pod in draft.state.pods:
         yield pod.namespace, pod.queue or "", text(pod.labels, names.PRIORITY_LABEL)
     for pipeline in mapping(draft.data, "pipelines").values():
         for step in (mapping(pipeline, "defaults"), *mapping(pipeline, "steps").values()):

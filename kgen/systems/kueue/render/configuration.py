@@ -20,7 +20,16 @@ _READS = {(0, 14): ("v1beta1",), (0, 15): ("v1beta1", "v1beta2")}
 _REQUIRED_TIMEOUT = {(0, 14): None, (0, 15): "5m", (0, 19): None}  # for v1beta2; 5m is v1beta1's default
 _OFF_GATE = "DisableWaitForPodsReady"
 _FETCH = "kubectl -n kueue-system get configmap kueue-manager-config -o yaml > kueue-config.yaml"
-_FORMAT = Format(GROUP, "Configuration", KEY, "Configuration of Kueue", _FETCH, "queue/invalid-configuration", _AT)
+_FORMAT = Format(
+    GROUP,
+    "Configuration",
+    KEY,
+    "Configuration of Kueue",
+    "Kueue's configuration",
+    _FETCH,
+    "queue/invalid-configuration",
+    _AT,
+)
 _COMMENT = "Kueue's whole configuration. Install it in place of the present one, then restart Kueue's manager."
 
 
@@ -37,9 +46,10 @@ def render_configuration(ctx: Context) -> None:
     try:
         path = ctx.source.resolve(kueue.config, _AT)
         content = ctx.source.read(path, _AT)
-        ctx.kueue_configuration = ctx.kept["kueue"] = _installed(content, display(path), kueue)
+        ctx.kept["kueue"] = _installed(content, display(path), kueue)
         if wanted:
-            ctx.files.append(File("patches/kueue/configuration.yaml", (), _COMMENT, _merged(content, kueue)))
+            merged = _FORMAT.edited(content, lambda configuration: _set_blocks(configuration, kueue))
+            ctx.files.append(File("patches/kueue/configuration.yaml", (), _COMMENT, merged))
     except Invalid as invalid:
         ctx.problems += invalid.problems
 
@@ -56,16 +66,6 @@ def _installed(content: str, name: str, kueue: Kueue) -> Json:
         help = "set cluster.kueue.version to the installed release, or save that release's configuration"
         raise _FORMAT.invalid(message, help)
     return found
-
-
-def _merged(content: str, kueue: Kueue) -> str:
-    """The same text with the blocks set: its comments, order and quoting stay."""
-    try:
-        return _FORMAT.edited(content, lambda configuration: _set_blocks(configuration, kueue))
-    except ValueError as cause:
-        raise _FORMAT.invalid(
-            f"Kueue's configuration cannot be rewritten: {cause}", f"save it afresh: `{_FETCH}`"
-        ) from cause
 
 
 def _set_blocks(configuration: Json, kueue: Kueue) -> None:
