@@ -136,6 +136,21 @@ def test_pinning_reaches_services_patches_and_manifests(demo, registry):
     assert demo.project.objects()["Pod/p"]["spec"]["containers"][0]["image"] == "pinned:1"
 
 
+def test_pinning_reaches_models_and_their_canaries(demo, registry):
+    digest = registry.push("library/pinned:1", "amd64")
+    model = {"modelFormat": {"name": "sklearn"}, "storageUri": "s3://b/m", "image": "pinned:1"}
+    canary = {"trafficPercent": 10, "predictor": {"name": "next", "model": model}}
+    patch = {"spec": {"predictor": {"model": {"image": "pinned:1"}}, "canary": [canary]}}
+    predictor = {"model": {"format": "sklearn", "uri": "s3://b/m"}, "platform": "x86", "replicas": 2}
+    service = {"mode": "standard", "predictor": predictor, "patch": patch}
+    demo.write(inferenceServices={"s": service}, pin={"images": True})
+    demo.lock()
+    result = demo.project.run("render", "demo")
+    assert result.exit_code == 0, result.output
+    spec = demo.project.objects()["InferenceService/s"]["spec"]
+    assert {each["predictor"]["model"]["image"] for each in (spec, *spec["canary"])} == {f"pinned:1@{digest}"}
+
+
 def test_an_image_in_a_pipelines_patch_is_not_pinned_in_silence(demo, registry):
     digest = registry.push("library/patched:1", "amd64")
     step = {"python": "steps.py:f", "image": "python:3.11", "platform": "x86"}

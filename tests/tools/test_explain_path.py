@@ -107,3 +107,18 @@ def test_a_path_inside_a_patch(project, path, words):
     assert all(each in said for each in words), said
     assert ("not set" in said) == path.endswith("timeout")
     assert "Zq81xkW0pLm3" not in said
+
+
+def test_a_flag_that_a_plain_knative_service_needs(project):
+    project.write(
+        "environments/demo/service.yaml",
+        """
+        apiVersion: serving.knative.dev/v1
+        kind: Service
+        metadata: {name: web, namespace: a}
+        spec: {template: {spec: {runtimeClassName: gvisor, containers: [{image: "im:1"}]}}}
+        """,
+    )
+    project.env("manifests: service.yaml")
+    said = project.run("explain", "kubernetes.podspec-runtimeclassname").output
+    assert "needed by the Service web at environments/demo/service.yaml" in said

@@ -14,10 +14,7 @@ from kgen.core.objects import Json
 from kgen.output.emit import spell_key, spell_scalar
 from kgen.source.scalars import as_kubectl
 
-_SECTIONS = (
-    *("cluster", "namespaces", "platforms", "cohorts", "queues", "priorities", "admissionChecks"),
-    *("inferenceServices", "pipelines", "manifests"),
-)
+_FIRST = ("cluster", "namespaces", "platforms", "cohorts", "queues", "priorities", "admissionChecks")
 _ONE_LINE_ENTRIES = ("cluster", "namespaces", "priorities", "manifests")
 _WIDTH = 110
 _PLAIN = re.compile(r"(?:[\w/$]|--?\w)(?:[\w./@+=$-]| (?=\w))*", re.ASCII)
@@ -36,7 +33,7 @@ def as_text(data: Json, schema: str) -> str:
     """`schema` is the path of the editor's schema, from kgen.yaml's folder."""
     head: Json = {key: data[key] for key in ("apiVersion", "namespace") if key in data}
     parts = [f"# yaml-language-server: $schema={schema}\n{_block(head, 0, depth=1)}"]
-    for key in filter(data.get, _SECTIONS):
+    for key in filter(data.get, dict.fromkeys([*_FIRST, *(key for key in data if key not in head)])):
         depth = 2 if key in _ONE_LINE_ENTRIES else 3
         parts.append(_platforms(data[key]) if key == "platforms" else _block({key: data[key]}, 0, depth))
     return "\n".join(parts)

@@ -29,7 +29,7 @@ class Stage(IntEnum):
     QUEUES = auto()  # what pods refer to
     SERVICES = auto()
     JOBS = auto()  # `manifests` have been included
-    PIPELINES = auto()  # images are pinned, and `pods` has those of `objects`
+    STEPS = auto()  # images are pinned, and `pods` has those of `objects`
     SETTINGS = auto()  # what the finished pods need of the cluster
     SYNC = auto()  # `objects` is final
 
@@ -44,9 +44,8 @@ class Context:
         self.images = Images(config, lock)
         self.objects: list[Object] = []  # for cluster/, and external ones
         self.files: list[File] = []  # the rest of rendered/
-        self.controllers: list[Object] = []  # those of gitops/, which are checked against their schemas
+        self.controllers: list[Object] = []  # what syncs `objects`; they are checked against their schemas
         self.flags: Object | None = None  # the part of config-features that a Job among `objects` writes
-        self.pipelines: list[Object] = []  # each pipeline's patched PipelineVersion, whichever the store
         self.pods: list[Pod] = []
         self.problems: list[Problem] = []
         self.local_queues: dict[tuple[str, str], str] = {}  # (namespace, name) of a LocalQueue, to its queue's key

@@ -24,7 +24,7 @@ def render_environment(source: Source, config: Config, *, locked: bool = True) -
     render_stages(ctx, Stage.JOBS)
     ctx.images.pin_all(ctx.objects)
     ctx.pods = DesiredState(ctx.objects, config).pods
-    render_stages(ctx, Stage.PIPELINES, Stage.SETTINGS)
+    render_stages(ctx, Stage.STEPS, Stage.SETTINGS)
     _refuse_duplicates(ctx)
     render_stages(ctx, Stage.SYNC)
     return ctx

@@ -17,7 +17,7 @@ _OTHER_DIRECTIVES = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveLi
 
 def apply_patches(obj: Object, patches: Iterable[Patch], at: KeyPath) -> list[Problem]:
     """Patch the object of the entry at `at`. The body is replaced, not changed, as parts of it may be shared."""
-    merge = _Merge(obj)
+    merge = Merge(obj)
     for patch in patches:
         body = merge.value(obj.body, patch.fields, (), (*at, patch.key))
         if (
@@ -38,7 +38,7 @@ def _key_by_name(field: str | int, old: Any, item: Any) -> str:
     return key_of(field, named[0]) if len(named) == 1 else ""
 
 
-class _Merge:
+class Merge:
     def __init__(self, obj: Object) -> None:
         self.origins = obj.origins
         self.problems: list[Problem] = []

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 from kgen.core import names
 from kgen.core.findings import KeyPath, error
-from kgen.core.names import UNCONSTRAINED_TOPOLOGY as UNCONSTRAINED_TOPOLOGY
 from kgen.core.objects import Json, Origins, mapping, sequence
 from kgen.core.words import listing
 from kgen.engine.render.context import Context
@@ -159,7 +158,7 @@ def _queueing(ctx: Context, workload: Workload, at: KeyPath, namespace: str, ori
         labels[names.QUEUE_LABEL] = local = _local_queue(ctx, workload.queue, namespace)
         origins["metadata", "labels", names.QUEUE_LABEL] = (*at, "queue")
         if _needs_topology_request(ctx, workload, ctx.local_queues.get((namespace, local))):
-            annotations[UNCONSTRAINED_TOPOLOGY] = "true"
+            annotations[names.UNCONSTRAINED_TOPOLOGY] = "true"
     if workload.priority:
         priority = ctx.config.priorities.get(workload.priority)
         labels[names.PRIORITY_LABEL] = (priority and priority.name) or workload.priority

@@ -15,7 +15,7 @@ _KALE_IMPORT = re.compile(r"\b(?:from|import)[ \t]+kale\b")
 
 
 class KaleImporter(Importer):
-    stage, suffixes, own_input = Stage.PIPELINES, (".py", ".ipynb"), "a script with Kale's @pipeline"
+    stage, suffixes, own_input = Stage.STEPS, (".py", ".ipynb"), "a script with Kale's @pipeline"
     scripts: tuple[Path, ...] = ()
 
     def wants(self, file: Path, folder: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Json, Object, Part, compact, dig, entries, mapping, text
-from kgen.engine.render.patch import _Merge as Merge
+from kgen.engine.render.patch import Merge
 from kgen.engine.shapes import Shape, alike
 from kgen.systems.jobset.kinds import JOBS, POD
 from kgen.systems.trainer.runtimes import CONTAINERS, NODE, policy_of, step_of

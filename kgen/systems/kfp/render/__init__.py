@@ -31,4 +31,4 @@ def render(ctx: Context) -> None:
             ctx.problems.append(error("pipeline/bad-name", Place(("pipelines", key), key=True), message, "rename one"))
 
 
-STAGES = {Stage.PIPELINES: render}
+STAGES = {Stage.STEPS: render}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kgen.core import names
 from kgen.core.findings import At, Problem, error, warning
+from kgen.core.names import UNCONSTRAINED_TOPOLOGY
 from kgen.core.quantity import ZERO
 from kgen.core.state import DesiredState
 from kgen.core.words import listing
@@ -16,7 +17,6 @@ from kgen.engine.placement.pools import Pool
 from kgen.engine.placement.queues import Admission, Flavor, Rejection
 from kgen.engine.placement.repeats import once_for_defaults
 from kgen.engine.placement.verdicts import Planner, Verdict
-from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
 from kgen.systems.kueue.charges import Charges
 from kgen.systems.kueue.installation import Installation
 from kgen.systems.kueue.rules.routes import at_queue

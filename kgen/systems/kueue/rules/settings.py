@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kgen.core.findings import Problem, note, warning
-from kgen.core.names import HOSTNAME_LABEL, ZONE_LABEL
+from kgen.core.names import HOSTNAME_LABEL, UNCONSTRAINED_TOPOLOGY, ZONE_LABEL
 from kgen.core.objects import dig, entries, sequence, text
 from kgen.core.state import DesiredState
 from kgen.core.words import listing, suggest
 from kgen.engine.check.registry import for_state
 from kgen.engine.placement.queues import Queue
-from kgen.engine.render.placement import UNCONSTRAINED_TOPOLOGY
 from kgen.systems.kueue.installation import GROUP
 from kgen.systems.kueue.queues import Queues
 
