@@ -25,7 +25,7 @@ _COMPONENT = {
     "podSets": [{REQUIRED: ("path",), "path": str, "replicas": int, "annotations": _STRINGS}],
     "podSetInfos": list,
 }
-_SPEC = {REQUIRED: ("components",), "components": [_COMPONENT], "suspend": bool, "managedBy": str}
+SPEC = {REQUIRED: ("components",), "components": [_COMPONENT], "suspend": bool, "managedBy": str}
 _PREFIX = f"{GROUP}.appwrapper/"
 _PERIODS = (
     "admissionGrace",
@@ -46,7 +46,7 @@ _SETTINGS = {
 
 @for_objects(GROUP, "AppWrapper")
 def webhook(obj: Object, state: DesiredState) -> Iterator[Problem]:
-    yield from spec_problems(obj, _SPEC, "appwrapper/invalid-spec")
+    yield from spec_problems(obj, SPEC, "appwrapper/invalid-spec")
     found = list(components(obj))
     faults = [fault for each in found for fault in (*_component(obj, each), *_pod_sets(obj, each))]
     sets = sum(max(len(each.declared), len(each.inferred)) for each in found)

@@ -21,7 +21,7 @@ _SUBGROUPS = (*TEMPLATES, "subGroupPolicy")
 _EXCLUSIVE = ("metadata", "annotations", "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology")
 _LONGEST_SET = 52  # a StatefulSet's name and a hash must fit in a label
 _MOST_PODS, _MOST_QUEUED = 2**31 - 1, 1_000_000
-_SPEC = {
+SPEC = {
     REQUIRED: ("leaderWorkerTemplate",),
     "replicas": int,
     "startupPolicy": choices("LeaderCreated", "LeaderReady"),
@@ -51,7 +51,7 @@ def webhook(obj: Object, state: DesiredState) -> Iterator[Problem]:
     size, replicas = count_at(obj, SIZE), count_at(obj, REPLICAS)
     suffix = f"-{max(replicas - 1, 0)}" if size > 1 else ""  # each group's workers have a StatefulSet
     yield from name_problems(obj, _LONGEST_SET - len(suffix))
-    yield from spec_problems(obj, _SPEC, "lws/invalid-spec")
+    yield from spec_problems(obj, SPEC, "lws/invalid-spec")
     faults = [*too_low(obj, REPLICAS), *too_low(obj, SIZE, 1), *_rollout(obj, replicas), *_subgroups(obj, size)]
     if size * replicas > _MOST_PODS:
         faults.append((REPLICAS, f"this makes {size * replicas:,} pods", "lower replicas or size"))
