@@ -16,6 +16,7 @@ INTEGRATION = f"{GROUP}/leaderworkerset"
 TEMPLATES = ("spec", "leaderWorkerTemplate")
 REPLICAS, SIZE = ("spec", "replicas"), (*TEMPLATES, "size")
 ROLLOUT = ("spec", "rolloutStrategy", "rollingUpdateConfiguration")
+_SUBGROUPS = "spec.leaderWorkerTemplate.subGroupPolicy"
 _ROLLOUT_DEFAULTS = {"maxUnavailable": 1, "maxSurge": 0, "partition": 0}
 
 
@@ -70,7 +71,7 @@ def _stored(body: Json, api_version: str) -> Json:
 KINDS = {
     (GROUP, "LeaderWorkerSet"): Kind(
         groups,
-        frozen=(Frozen(("spec.leaderWorkerTemplate.subGroupPolicy.subGroupSize",)),),
+        frozen=(Frozen((_SUBGROUPS,), but=(f"{_SUBGROUPS}.subGroupPolicyType",)),),
         defaults={
             "rolloutStrategy": {"type": "RollingUpdate"},
             "rollingUpdateConfiguration": _ROLLOUT_DEFAULTS,

@@ -21,6 +21,9 @@ CLUSTER_AT: dict[str, KeyPath] = {
 RAY_CONTAINER = ("template", "spec", "containers", 0)  # in a group
 SUBMITTER = ("spec", "submitterPodTemplate")
 TOLERANT = "ray.io/ft-enabled"
+_IN_PLACE = frozenset(
+    {"replicas", "minReplicas", "maxReplicas", "scaleStrategy", "upgradeStrategy", "tolerations", "schedulingGates"}
+)
 _UNBOUNDED = 2**31 - 1  # maxReplicas' default
 _AUTOSCALER = {side: {"cpu": "500m", "memory": "512Mi"} for side in ("requests", "limits")}
 _SUBMITTING = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
@@ -90,21 +93,32 @@ class Cluster:
         """The pods that Kueue charges a group for. It reads neither the bounds nor `suspend`."""
         return 1 if group.is_head else group.number("replicas", 0) * max(group.number("numOfHosts", 1), 1)
 
+    def is_outdated_by(self, changed: KeyPath) -> bool:
+        """Whether a change to this field takes new pods. KubeRay replaces all of them, or none."""
+        inside = changed[len(self.path) :]
+        is_new_group = self.obj.kind == "RayService" and inside[:1] == ("workerGroupSpecs",) and len(inside) < 3
+        return changed[: len(self.path)] == self.path and not is_new_group and _IN_PLACE.isdisjoint(inside[:5])
+
 
 class Node(Pod):
     """A pod that runs Ray."""
 
     added_volumes = ("shared-mem", "ray-logs")
-    bounds: tuple[int, int | None] = (1, 1)
+    cluster: Cluster
+    group: Group
 
     @property
     def replicas(self) -> tuple[int, int | None]:
-        return self.bounds
+        least, _, most = self.cluster.sizes(self.group)
+        return least, most
 
     @property
     def added_labels(self) -> Json:
-        role, group = ("head", "headgroup") if self.root[-2] == "headGroupSpec" else ("worker", self.name)
+        role, group = ("head", "headgroup") if self.group.is_head else ("worker", self.group.name)
         return {"ray.io/is-ray-node": "yes", "ray.io/node-type": role, "ray.io/group": group}
+
+    def restarts_for(self, changed: KeyPath) -> bool:
+        return self.workload.rolls_out and self.cluster.is_outdated_by(changed)
 
 
 def workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
@@ -128,11 +142,11 @@ def workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
 
 
 def _nodes(cluster: Cluster, group: Group) -> Node:
-    least, first, most = cluster.sizes(group)
+    first = cluster.sizes(group)[1]
     root, counted = (*group.path, "template"), group.path if group.is_head else (*group.path, "replicas")
     pod = pod_set(cluster.obj, root, group.name, first, counted, restart_policies=("Always", *FINISHING), of=Node)
     assert isinstance(pod, Node)
-    pod.bounds, pod.charged_count = (least, most), cluster.charged(group)
+    pod.cluster, pod.group, pod.charged_count = cluster, group, cluster.charged(group)
     return pod
 
 
