@@ -87,7 +87,7 @@ def test_the_wrappers_queue_is_its_pods():
     (pod,) = state_of(changed(WRAPPER, f"{QUEUED}; {T} metadata labels kueue.x-k8s.io/queue-name = inner")).pods
     assert pod.queue == "q"
     assert pod.at("metadata", "labels", "kueue.x-k8s.io/queue-name").path[0] == "metadata"
-    assert pod.at("spec").path == ("spec", "components", 0, "template", "spec", "template", "spec")
+    assert pod.at().path == pod.root == ("spec", "components", 0, "template", "spec", "template")
 
 
 def test_kueue_sees_a_sidecar_as_a_plain_init_container():

@@ -86,10 +86,10 @@ def test_36_pods_of_64_gpus_in_a_queue_that_does_not_exist(project):
     folder = project.copy_case("prod")
     project.write(folder / "serve.yaml", yaml.safe_dump(changed(LWS, f"{QUEUED}; {gpus} = 64")))
     project.write(folder / "kgen.yaml", (folder / "kgen.yaml").read_text() + "\nmanifests: [serve.yaml]\n")
-    errors = [each for each in project.findings("prod") if each["severity"] == "error"]
-    assert {each["file"] for each in errors} == {"environments/prod/serve.yaml"}
-    assert any("queue-name" in each["path"] and each["code"].startswith("queue/") for each in errors)
-    assert any("64" in each["message"] and each["code"].startswith("placement/") for each in errors)
+    found = {each["code"]: each for each in project.findings("prod") if each["file"].endswith("serve.yaml")}
+    assert found["queue/not-in-namespace"]["severity"] == "error"
+    assert "queue-name" in found["queue/not-in-namespace"]["path"]
+    assert "asks for 64 GPUs" in found["placement/fits-no-platform"]["message"]
 
 
 def test_any_shape():

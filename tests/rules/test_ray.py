@@ -30,6 +30,7 @@ ELASTIC = "metadata annotations kueue.x-k8s.io/elastic-job = 'true'"
 SWITCH = f"{MAIN} env = [{{name: RAY_enable_autoscaler_v2, value: '1'}}]"
 REDIS, TOLERANT = "spec gcsFaultToleranceOptions redisAddress = r", "metadata annotations ray.io/ft-enabled = 'True'"
 TOKEN, BY_KUBERNETES = "spec authOptions mode = token", "spec authOptions enableK8sTokenAuth = true"
+UNCHARGED = f"{W} replicas = ~; {W} minReplicas = 3"
 OF_CLUSTER = f"""
  -> ok
 metadata name = {"a" * 53} -> ok
@@ -70,7 +71,8 @@ spec workerGroupSpecs 1 = {{groupName: small, template: {POD}}} -> {BAD} groupNa
 {QUEUED}; {SCALES} -> {REFUSED} enableInTreeAutoscaling
 {QUEUED}; {SCALES}; {ELASTIC} -> ok
 {QUEUED}; {SCALES}; {ELASTIC}; spec managedBy = kueue.x-k8s.io/multikueue -> {REFUSED} enableInTreeAutoscaling
-{QUEUED}; {W} groupName = head -> {REFUSED} groupName
+{QUEUED}; {W} groupName = head -> {REFUSED} 0
+{QUEUED}; {W} groupName = head; {UNCHARGED} -> {REFUSED} 0, warning ray/charge-differs at replicas
 {QUEUED}; {W} replicas = ~; {W} minReplicas = 3 -> warning ray/charge-differs at replicas
 {QUEUED}; {W} suspend = true -> warning ray/charge-differs at suspend
 {QUEUED}; {REDIS} -> warning ray/charge-differs at resources
@@ -196,6 +198,11 @@ def test_the_pods_and_containers_that_the_spec_does_not_show(changes, cpus):
     assert {pod.name: str(pod.requests["cpu"]) for pod in state_of(changed(JOB, changes)).pods} == cpus
 
 
+def test_the_submitter_to_anothers_cluster_runs_outside_the_jobs_queue():
+    (pod,) = state_of(changed(JOB, f"{QUEUED}; {BORROWS}; spec submitterPodTemplate = {POD}")).pods
+    assert (pod.name, pod.queue) == ("submitter", "")
+
+
 def test_a_fault_tolerant_head_with_only_limits_is_charged_for_redis_cleanup():
     head = state_of(changed(CLUSTER, TOLERANT)).pods[0]
     assert head.charged_spec["containers"][0]["resources"]["requests"] == {"cpu": "200m", "memory": "256Mi"}
@@ -207,7 +214,9 @@ def test_a_fault_tolerant_head_with_only_limits_is_charged_for_redis_cleanup():
 )
 def test_an_older_kueue_needs_the_gate_for_elastic_jobs(gates, expected):
     configuration = body_of("""
-        {apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration, integrations: {frameworks: [ray.io/raycluster]}}
+        apiVersion: config.kueue.x-k8s.io/v1beta2
+        kind: Configuration
+        integrations: {frameworks: [ray.io/raycluster]}
     """) | {"featureGates": gates}
     assert (
         said(changed(CLUSTER, f"{QUEUED}; {SCALES}; {ELASTIC}"), configuration, kueue={"version": "0.17"}) == expected

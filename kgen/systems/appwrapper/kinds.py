@@ -18,15 +18,16 @@ _NOT_COPIED = ("resources", "runtimeClassName", "resourceClaims")
 
 
 def wrapped(obj: Object, state: DesiredState) -> Iterator[Workload]:
-    found, numbers = list(components(obj)), count()
+    found, set_names = list(components(obj)), (f"{obj.name}-{number}" for number in count())
     pods: list[Pod] = []
     inner: list[Workload] = []
     for component in found:
         own = [] if component.is_wrapper else list(state.workloads_of(component.obj))
         inner += own
-        pods += _pods(component, own, (f"{obj.name}-{number}" for number in numbers))
-    for pod in pods:
-        _hand_down(obj, pod)
+        for pod in _pods(component, own, set_names):
+            pod.root = (*component.path, "template", *pod.root)
+            _hand_down(obj, pod)
+            pods.append(pod)
     workload = Workload(obj, pods, (f"{GROUP}/appwrapper",), lasting=any(each.lasting for each in inner))
     workload.rolls_out = False
     workload.parts = [each.obj for each in found if not each.is_wrapper]
@@ -43,9 +44,8 @@ def _pods(component: Component, own: list[Workload], set_names: Iterator[str]) -
     for each in component.pod_sets:
         if each.root is None:
             continue
-        pod = next((pod for pod in running if pod.root == each.root), None) or pod_set(
-            component.obj, each.root, count=each.count
-        )
+        known = (pod for pod in running if pod.root == each.root)
+        pod = next(known, None) or pod_set(component.obj, each.root, count=each.count, counted=each.root)
         running = [other for other in running if other is not pod]
         pod.name, pod.charged_count = next(set_names), each.count
         pod.charged_spec = _copied(mapping(component.obj.body, *each.root, "spec"))
@@ -73,6 +73,7 @@ def _hand_down(wrapper: Object, pod: Pod) -> None:
         return wrapper.at(*path) if is_handed else own(*path)
 
     pod.labels, pod.at = pod.labels | handed, at
+    pod.inherits_queue |= names.QUEUE_LABEL in handed
     pod.template = pod.template | {"metadata": mapping(pod.template, "metadata") | {"labels": pod.labels}}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from kgen.core import names
 from kgen.core.findings import Problem, error, warning
 from kgen.core.objects import Object, dig, mapping
 from kgen.core.state import DesiredState
@@ -61,12 +62,13 @@ def webhook(obj: Object, state: DesiredState) -> Iterator[Problem]:
 
 @for_objects(GROUP, "AppWrapper")
 def charges(obj: Object, state: DesiredState) -> Iterator[Problem]:
+    is_queued = dig(obj.body, "metadata", "labels", names.QUEUE_LABEL)
     for pod in (pod for workload in state.workloads_of(obj) for pod in workload.pods):
-        if pod.queue and pod.charged_count != pod.count:
+        if is_queued and pod.charged_count != pod.count:
             message = (
                 f"{pod.what} runs {counted(pod.count, 'pod')}, and Kueue charges the queue for {pod.charged_count}"
             )
-            help = f"make the component and its podSets agree on the pods at {spelled(pod.root)}, or queue it unwrapped"
+            help = f"make podSets agree with the component at {spelled(pod.root[4:])}, or queue it unwrapped"
             yield warning("appwrapper/charge-differs", pod.count_at or pod.at(), message, help)
 
 

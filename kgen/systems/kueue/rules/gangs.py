@@ -38,7 +38,7 @@ def pod_sets_make_a_workload(state: DesiredState) -> Iterator[Problem]:
             continue
         yield from _elastic(workload, installation)
         if not installation.queues_alone(first):
-            sets = [pod for pod in workload.pods if pod.charged_count != 0 or not pod.count]
+            sets = [pod for pod in workload.pods if pod.charged or not workload.parts]  # a wrapper may omit some
             yield from _names(sets, installation)
             if installation.has_topology and installation.version >= (0, 15):
                 yield from () if workload.integrations[0] in _UNGROUPED else _groups(sets)

@@ -52,8 +52,6 @@ def _refusals(cluster: Cluster, state: DesiredState) -> Iterator[Fault]:
         cluster.autoscales and obj.kind == "RayCluster" and cluster.spec.get("managedBy") == "kueue.x-k8s.io/multikueue"
     ):
         yield scaling, "MultiKueue cannot autoscale a RayCluster", "turn autoscaling off"
-    for group in (group for group in cluster.workers if group.name == "head"):
-        yield (*group.path, "groupName"), "Kueue keeps the name head for the head", "rename the group"
 
 
 def _charges(cluster: Cluster) -> Iterator[Fault]:
