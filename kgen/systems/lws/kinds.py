@@ -78,5 +78,6 @@ KINDS = {
             "networkConfig": {"subdomainPolicy": "Shared"},
         },
         canonical=_stored,
+        filled_in=("spec.networkConfig.subdomainPolicy",),
     )
 }
