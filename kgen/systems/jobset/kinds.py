@@ -60,11 +60,14 @@ def _workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
     yield workload
 
 
-def _is_suspended(body: Json) -> bool:
-    return dig(body, "spec", "suspend") is True
+def is_suspended(stored: Json, wanted: Json) -> bool:
+    """Whether it is, before or after a change."""
+    return any(dig(body, "spec", "suspend") is True for body in (stored, wanted))
 
 
-_POLICIES = ("network", "successPolicy", "failurePolicy", "startupPolicy", "volumeClaimPolicies", "managedBy")
+_DEFAULTED = ("network", "successPolicy", "startupPolicy")  # by the webhook, so a stored JobSet always has them
+_OPTIONAL = ("failurePolicy", "volumeClaimPolicies")
+FROZEN_BY_CRD = (*_DEFAULTED, *_OPTIONAL, "replicatedJobs[*].dependsOn")
 _PLACEMENT = (
     "metadata.labels",
     "metadata.annotations",
@@ -77,11 +80,11 @@ KINDS = {
     (GROUP, "JobSet"): Kind(
         _workloads,
         frozen=(
-            Frozen(tuple(f"spec.{field}" for field in _POLICIES)),
-            Frozen(("spec.replicatedJobs",), when=lambda body: not _is_suspended(body)),
+            Frozen(tuple(f"spec.{field}" for field in (*_DEFAULTED, "managedBy"))),
+            Frozen(tuple(f"spec.{field}" for field in _OPTIONAL), optional=True),
+            Frozen(("spec.replicatedJobs",), unless=is_suspended),
             Frozen(
                 ("spec.replicatedJobs",),
-                when=_is_suspended,
                 but=tuple(f"spec.replicatedJobs[*].template.spec.template.{field}" for field in _PLACEMENT),
             ),
         ),

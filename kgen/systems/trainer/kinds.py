@@ -8,7 +8,7 @@ from kgen.core.kinds import Frozen, Kind
 from kgen.core.objects import Json, Object, dig, entries, text
 from kgen.core.state import DesiredState
 from kgen.core.workloads import Workload, unknown_workload
-from kgen.systems.jobset.kinds import ReplicatedPod, replicated_pods, takes_turns
+from kgen.systems.jobset.kinds import FROZEN_BY_CRD, ReplicatedPod, is_suspended, replicated_pods, takes_turns
 from kgen.systems.trainer import GROUP
 from kgen.systems.trainer.jobset import SPELLINGS, JobSet
 from kgen.systems.trainer.runtimes import (
@@ -61,7 +61,7 @@ def _without_times(body: Json, api_version: str) -> Json:
     return body | {"spec": body["spec"] | {"runtimePatches": kept}}
 
 
-_FIXED = ("runtimeRef", "trainer", "initializer", "activeDeadlineSeconds", "managedBy")
+_RUNTIME = Kind(frozen=(Frozen(tuple(f"spec.template.spec.{field}" for field in FROZEN_BY_CRD), optional=True),))
 _FIXED_IN_PATCH = (
     "serviceAccountName",
     "volumes",
@@ -76,12 +76,13 @@ KINDS = {
     (GROUP, "TrainJob"): Kind(
         _workloads,
         frozen=(
-            Frozen(tuple(f"spec.{field}" for field in _FIXED)),
-            Frozen(tuple(f"{_PATCHED_POD}.{field}" for field in _FIXED_IN_PATCH)),
-            Frozen(tuple(f"spec.{each}" for each in SPELLINGS), when=lambda body: not dig(body, "spec", "suspend")),
+            Frozen(("spec.runtimeRef", "spec.managedBy")),
+            Frozen(("spec.trainer", "spec.initializer", "spec.activeDeadlineSeconds"), optional=True),
+            Frozen(tuple(f"{_PATCHED_POD}.{field}" for field in _FIXED_IN_PATCH), optional=True),
+            Frozen(tuple(f"spec.{each}" for each in SPELLINGS), unless=is_suspended),
         ),
         canonical=_without_times,
     ),
-    (GROUP, CLUSTER_RUNTIME): Kind(),
-    (GROUP, RUNTIME): Kind(),
+    (GROUP, CLUSTER_RUNTIME): _RUNTIME,
+    (GROUP, RUNTIME): _RUNTIME,
 }

@@ -67,5 +67,5 @@ def _workloads(obj: Object, state: DesiredState) -> Iterator[Workload]:
     yield Workload(obj, pods, (f"{GROUP}/{obj.kind.lower()}",))
 
 
-_FROZEN = Frozen(("spec.runPolicy.managedBy", "spec.runPolicy.schedulingPolicy.queue"))
-KINDS = {(GROUP, kind): Kind(_workloads, frozen=(_FROZEN,)) for kind in FRAMEWORKS}
+_FROZEN = (Frozen(("spec.runPolicy.managedBy",)), Frozen(("spec.runPolicy.schedulingPolicy.queue",), optional=True))
+KINDS = {(GROUP, kind): Kind(_workloads, frozen=_FROZEN) for kind in FRAMEWORKS}
