@@ -64,6 +64,16 @@ def test_requests_do_not_grow_with_the_objects(live, proxy):
     assert len(proxy.requests) <= 2 * few + 2
 
 
+def test_a_schema_is_read_only_when_a_field_seems_to_go(live, proxy):
+    def schemas():
+        return [each.path for each in proxy.requests if "definitions/" in each.path or "/openapi/" in each.path]
+
+    live.replace("gpu: 8", "gpu: 4")
+    assert len(live.changes()) == 1 and schemas() == []
+    live.replace("    strategy: StrictFIFO\n")
+    assert "schema" not in live.notes() and len(schemas()) == 1
+
+
 def test_an_unreachable_server(live, closed_url, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(live.cluster.write_kubeconfig("lost", {"token": "t"}, server=closed_url)))
     assert f"cannot connect to {closed_url} (Connection refused)" in failure(live, "--timeout", "0.5")

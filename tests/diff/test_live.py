@@ -196,14 +196,17 @@ def test_what_the_server_respells_is_quiet(live, style):
     assert live.changes() == {}
 
 
-def test_the_role_in_the_docs_is_enough(live, monkeypatch):
+@pytest.mark.parametrize("lacks", [(), ("serviceaccounts", "jobs", "roles", "rolebindings")], ids=["now", "0.1.0"])
+def test_the_role_in_the_docs_is_enough(live, monkeypatch, lacks):
     page = (Path(__file__).parents[2] / "docs" / "diff.md").read_text()
     [role] = (yaml.safe_load(block.text) for block in blocks(page) if block.title == "kgen-diff-role.yaml")
     assert all(rule["verbs"] == READ for rule in role["rules"])
     live.project.copy_case("prod")
     assert live.project.run("render", "prod").exit_code == 0
     sync(live.cluster, live.project.manifests("prod"), "flux")
-    monkeypatch.setenv("KUBECONFIG", str(live.cluster.account("documented", role["rules"])))
+    rules = [rule | {"resources": [x for x in rule["resources"] if x not in lacks]} for rule in role["rules"]]
+    rules = [rule for rule in rules if rule["resources"]]
+    monkeypatch.setenv("KUBECONFIG", str(live.cluster.account("documented", rules)))
     report = live.diff("prod")
     [note] = report["environments"][0]["notes"]
     assert report["changes"] == [] and re.fullmatch(r"not searched for objects to prune.*: \d+ other kinds", note)

@@ -50,7 +50,8 @@ class Etcd(Server):
 
     def save(self):
         """Remember the present state, for `restore`."""
-        self._saved = self._entries()
+        keys = self._keys()  # and then the values one by one, as large CRDs together exceed one reply
+        self._saved = {key: entry for key in keys for entry in self._call("range", key=key).get("kvs", ())}
 
     def restore(self):
         """Undo every write since `save`, and return whether something that was saved had to be put back.
@@ -58,7 +59,7 @@ class Etcd(Server):
         Writing to the store is immediate, and needs no controller to clear finalizers or empty a namespace.
         The API server's caches follow through their watches.
         """
-        present = self._entries(keys_only=True)
+        present = self._keys()
         for key in present.keys() - self._saved.keys():
             self._call("deleterange", key=key)
         changed = [
@@ -74,8 +75,8 @@ class Etcd(Server):
         self._client.close()
         super().stop()
 
-    def _entries(self, keys_only=False):
-        entries = self._call("range", keys_only=keys_only, **EVERYTHING)["kvs"]
+    def _keys(self):
+        entries = self._call("range", keys_only=True, **EVERYTHING)["kvs"]
         return {entry["key"]: entry for entry in entries if not b64decode(entry["key"]).startswith(HOUSEKEEPING)}
 
     def _call(self, method, **request):

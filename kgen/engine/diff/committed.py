@@ -73,7 +73,7 @@ class Committed:
             )
         written = None if after is None else Object({}, {(): folder.origin(path.split("/")[1])})
         pair = Pair(Identity("", FILE, "", path), before, written, fields)
-        pair.outlined = True
+        pair.at = (lambda keys: written.at(*keys)) if written else None
         if folder.impact and not path.endswith(KUSTOMIZATION):
             pair.say(Level.INFORMS, folder.impact)
         return pair

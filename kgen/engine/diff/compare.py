@@ -27,6 +27,10 @@ class Field(NamedTuple):
         parts = (f"[{k}]" if isinstance(k, Key | int) else f" {k}" if k == ORDER else f".{k}" for k in self.keys)
         return "".join(parts).removeprefix(".")
 
+    def overlaps(self, keys: KeyPath) -> bool:
+        """Whether one of the two paths leads into the other."""
+        return self.keys[: len(keys)] == keys[: len(self.keys)]
+
 
 def compare(before: Json, after: Json) -> list[Field]:
     """Compare two whole bodies of one object. Names, status, defaults and mere spellings are not differences."""

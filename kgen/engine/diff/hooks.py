@@ -12,12 +12,12 @@ UNSYNCED                                    kinds that may have an environment's
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from kgen.core.findings import KeyPath
-from kgen.core.objects import Identity, Json, Object
+from kgen.core.objects import Json, Object
 from kgen.core.systems import parts
 
 if TYPE_CHECKING:
@@ -25,18 +25,6 @@ if TYPE_CHECKING:
     from kgen.engine.diff.committed import Committed
     from kgen.engine.diff.live import Live
     from kgen.engine.diff.pairs import Pair
-    from kgen.model.config import Config
-
-
-class Comparison(NamedTuple):
-    pairs: list[Pair]  # those that do not change too
-    earlier: Mapping[Identity, Json] | None  # all objects of the commit or the cluster; None where `pairs` are drift
-    config: Config
-    live: Live | None = None
-
-    def stored(self, pair: Pair) -> Json:
-        """The object in the cluster, with its status. Empty where there is none, or no cluster was read."""
-        return self.live.objects.get(pair.identity, {}) if self.live else {}
 
 
 class Folder(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from kgen.cluster import Cluster, Refused, Resource
@@ -14,6 +15,7 @@ from kgen.core.systems import kind_of, systems_of
 from kgen.core.waves import Wave, sets_flags
 from kgen.core.words import counted, listing
 from kgen.engine.diff.changes import Level
+from kgen.engine.diff.crds import schema_of
 from kgen.engine.diff.hooks import Syncer, hooks, union
 from kgen.engine.diff.ownership import holds, live_differences
 from kgen.engine.diff.pairs import Pair, leaving
@@ -34,6 +36,7 @@ class Live:
         self._ours: set[Identity] = set()
         self._selector = ",".join(f"{key}={value}" for key, value in syncer.labels(label).items())
         self._unread: list[Resource] = []
+        self._schemas: dict[Resource, Json | None] = {}
         self._read(wanted)
 
     def resource(self, obj: Object) -> Resource | None:
@@ -57,7 +60,8 @@ class Live:
             if obj.external or (resource in self._unread and sets_flags(identity)):
                 continue
             live = self.objects.get(identity)
-            fields = live_differences(live, self._sent(obj, live), self.syncer) if live else []
+            schema = partial(self._schema, resource)
+            fields = live_differences(live, self._sent(obj, live), self.syncer, schema) if live else []
             pairs.append(pair := Pair(identity, live, obj, fields))
             if pair.kind not in coming and (not resource or resource.api_version != obj.api_version):
                 served = (
@@ -84,6 +88,15 @@ class Live:
                 raise
             self.notes.append(f"not checked: what this does to others' {resource}, which the account may not list")
             return []
+
+    def _schema(self, resource: Resource | None) -> Json | None:
+        if not resource or is_built_in(resource.group):
+            return None
+        if resource not in self._schemas:
+            self._schemas[resource] = schema_of(self.cluster, resource)
+            if self._schemas[resource] is None:
+                self.notes.append(f"defaults of {resource} may show as removed, as its schema cannot be read")
+        return self._schemas[resource]
 
     def _sent(self, obj: Object, live: Json) -> Object:
         return self.syncer.sent(self._opened(obj, live) if "sops" in obj.body else obj, live, self)

@@ -7,6 +7,7 @@ defaults, webhooks and other people, and stays, unless it is inside a list or a 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from kgen.core import names
@@ -17,6 +18,7 @@ from kgen.engine.diff.compare import Field, differences
 from kgen.engine.diff.defaults import ABSENT
 from kgen.engine.diff.hooks import Syncer
 from kgen.engine.diff.normal import Items, normalise, plain, unmarked
+from kgen.engine.schemas.decode import decode
 
 _OWNED = [("labels", names.ENVIRONMENT_LABEL)]
 _ATOMIC = ("nodeSelector", "nodeLabels")  # for when managedFields were stripped
@@ -107,16 +109,19 @@ class Applier:
         return atomic
 
 
-def live_differences(live: Json, wanted: Object, syncer: Syncer) -> list[Field]:
-    """What a sync of `wanted` would change in `live`."""
+def live_differences(live: Json, wanted: Object, syncer: Syncer, schema: Callable[[], Json | None]) -> list[Field]:
+    """What a sync of `wanted` would change in `live`. `schema` is asked only once something seems to go."""
     if _as_written(live) == _as_written(wanted.body):
         return []
     applier, version = Applier(live, wanted.shared, syncer), wanted.api_version
     after = normalise(wanted.body)
     last = normalise(applier.last, version) if applier.last else ABSENT
-    fields = differences(
-        wanted.identity[:2], applier.decided(normalise(live, version), after, last, applier.owners), after
-    )
+    decided = applier.decided(normalise(live, version), after, last, applier.owners)
+    fields = differences(wanted.identity[:2], decided, after)
+    if any(field.after is None or isinstance(field.before, list) for field in fields) and (found := schema()):
+        filled = differences(wanted.identity[:2], decided, normalise(decode(wanted.body, found, (), [])))
+        lost = [each.keys for each in filled if each.before is not None]
+        fields = [field for field in fields if field.before is None or any(map(field.overlaps, lost))]
     return [field for field in fields if field.after or (wanted.kind, field.keys) != _ALLOCATED]
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from kgen.core.findings import KeyPath, Place
 from kgen.core.objects import Identity, Json, Object, entries, text
 from kgen.core.systems import kind_of
 from kgen.core.workloads import Pod
@@ -23,7 +24,7 @@ class Pair:
         self.fields = list(fields)
         self.impacts: list[Impact] = []
         self.live = False  # whether `before`, and the fields' earlier values, came from the cluster
-        self.outlined = False  # its fields are those of an outline of the object
+        self.at: Callable[[KeyPath], Place] | None = None  # finds its fields, where they are not those of `after`
         self.replaced = False
         self.kept = False  # it left git, and no sync deletes it
         self.extra_pods: list[tuple[Pod, int]] = []  # how many of each run beside the old ones during a rollout

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,13 +12,14 @@ from kgen.cluster.client import TIMEOUT
 from kgen.core.findings import Invalid, KgenError, error
 from kgen.core.names import environment_label
 from kgen.core.objects import Object
+from kgen.core.state import DesiredState
 from kgen.core.systems import kind_of
 from kgen.credentials.masking import masked
 from kgen.engine.diff.changes import FILE, Diff
 from kgen.engine.diff.committed import Committed, object_pairs
-from kgen.engine.diff.compare import Field
+from kgen.engine.diff.comparison import Comparison
 from kgen.engine.diff.git import Commit
-from kgen.engine.diff.hooks import Comparison, Syncer, hooks
+from kgen.engine.diff.hooks import Syncer, hooks
 from kgen.engine.diff.impact.admission import explain_admission
 from kgen.engine.diff.impact.immutable import explain_frozen
 from kgen.engine.diff.impact.removal import explain_removal
@@ -78,12 +79,12 @@ def diff(
             else:
                 earlier = {state.identity(obj): obj.body for obj in committed}
                 drift = _drift(state, committed, pairs, synced)
-        _explain(Comparison(pairs, earlier, config, state))
-        _explain(Comparison(drift, None, config, state))
+        _explain(comparison := Comparison(pairs, earlier, build.state, state))
+        _explain(Comparison(drift, None, build.state, state))
         if state and server:
             explain_admission([p for p in pairs if p.identity.kind != FILE and p.after and not p.after.external], state)
     notes = list(dict.fromkeys(notes + (state.notes if state else [])))
-    return _result(name, " and ".join(against), pairs, drift, build, notes)
+    return _result(name, " and ".join(against), comparison, drift, build, notes)
 
 
 def diff_removed(commit: Commit, folder: Path) -> Diff:
@@ -93,17 +94,18 @@ def diff_removed(commit: Commit, folder: Path) -> Diff:
     pairs = object_pairs(old.objects([], {}), [], syncer)
     note = f"the environment is removed: {syncer.removed(pairs, old)}"
     pairs += old.file_pairs({})
+    comparison = Comparison(pairs, {}, DesiredState([], defaults()))
     for pair in pairs:
-        explain_rollout(pair, defaults())
-    _explain(Comparison([pair for pair in pairs if pair.kept], {}, defaults()))
-    return _result(folder.name, f"{commit.ref} ({commit.id[:7]})", pairs, [], None, [note])
+        explain_rollout(pair, comparison)
+    _explain(Comparison([pair for pair in pairs if pair.kept], {}, comparison.state))
+    return _result(folder.name, f"{commit.ref} ({commit.id[:7]})", comparison, [], None, [note])
 
 
 def _result(
-    name: str, against: str, pairs: list[Pair], drift: list[Pair], build: Build | None, notes: list[str]
+    name: str, against: str, comparison: Comparison, drift: list[Pair], build: Build | None, notes: list[str]
 ) -> Diff:
-    changed, kept = ([pair for pair in pairs if pair.kept is stays] for stays in (False, True))
-    sums = totals(changed, build.state.config if build and build.state else defaults())
+    changed, kept = ([pair for pair in comparison.pairs if pair.kept is stays] for stays in (False, True))
+    sums = totals(comparison)
     owned_last = sorted(shown(kept, build), key=lambda change: bool(kind_of(*change.identity[:2]).owner))
     return Diff(name, against, shown(changed, build), shown(drift, build), owned_last, sums, list(map(masked, notes)))
 
@@ -140,7 +142,8 @@ def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[
     drift, old = [], {live.identity(obj) for obj in committed}
     for pair in (pair for pair in live.pairs(committed) if not pair.kept):
         if (now := by_identity.get(pair.identity)) and now.after and now.before and pair.identity in old:
-            pair.after, pair.fields = now.after, [field for field in pair.fields if _overlaps(field, now.fields)]
+            pair.after = now.after
+            pair.fields = [field for field in pair.fields if any(field.overlaps(x.keys) for x in now.fields)]
         if now and (pair.after or not now.after):
             drift.append(pair)
     for pair in pairs:  # keys that a first sync erases, and flags that are on already, are in no commit
@@ -153,10 +156,6 @@ def _drift(live: Live, committed: list[Object], pairs: list[Pair], synced: list[
     return drift
 
 
-def _overlaps(field: Field, others: Sequence[Field]) -> bool:
-    return any(field.keys[: len(other.keys)] == other.keys[: len(field.keys)] for other in others)
-
-
 def _explain(comparison: Comparison) -> None:
     """A system's words may depend on a replacement, or make one, and then nothing rolls out."""
     changed = [pair for pair in comparison.pairs if pair.action]
@@ -166,4 +165,4 @@ def _explain(comparison: Comparison) -> None:
     for explain in hooks("explain"):
         explain(comparison)
     for pair in changed:
-        explain_rollout(pair, comparison.config)
+        explain_rollout(pair, comparison)

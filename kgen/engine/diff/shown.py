@@ -35,7 +35,7 @@ def _located(pair: Pair, found: list[Field], build: Build | None) -> tuple[Locat
 
     normal = normalise(obj.body) if found else {}
     fields = tuple(
-        field._replace(location=locate(obj.at(*(field.keys if pair.outlined else written_path(normal, field.keys)))))
+        field._replace(location=locate(pair.at(field.keys) if pair.at else obj.at(*written_path(normal, field.keys))))
         for field in found
     )
     return fields[0].location if fields else locate(obj.at()._replace(key=True)), fields

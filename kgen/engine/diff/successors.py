@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from kgen.core.objects import Identity, Json, Object, text
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.hooks import Comparison
+from kgen.engine.diff.comparison import Comparison
 from kgen.engine.diff.pairs import Pair
 
 _HASH = re.compile(r"-[0-9a-f]{8,16}$")

@@ -6,7 +6,8 @@ from kgen.core.objects import Identity, Json, text
 from kgen.core.waves import Wave, wave_of
 from kgen.core.words import listing
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.hooks import Comparison, Folder
+from kgen.engine.diff.comparison import Comparison
+from kgen.engine.diff.hooks import Folder
 from kgen.engine.diff.pairs import conditions
 from kgen.systems.gitops import FLUX
 from kgen.systems.gitops.marks import FLUX_NAME, PRUNE_LAST, options_of

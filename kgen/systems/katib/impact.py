@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kgen.engine.diff.changes import Level
 from kgen.engine.diff.compare import compare
-from kgen.engine.diff.hooks import Comparison
+from kgen.engine.diff.comparison import Comparison
 from kgen.engine.diff.pairs import conditions
 from kgen.engine.diff.successors import stem, successors
 from kgen.systems.katib.trials import GROUP

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from kgen.core.objects import Identity, Json, compact, mapping, text
+from kgen.core.findings import KeyPath, Place
+from kgen.core.objects import Identity, Json, Object, mapping, text
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.compare import differences
-from kgen.engine.diff.hooks import Comparison, Folder
+from kgen.engine.diff.compare import differences, written_path
+from kgen.engine.diff.comparison import Comparison
+from kgen.engine.diff.hooks import Folder
 from kgen.engine.diff.normal import normal_value
 from kgen.engine.diff.successors import created, stem, successors
 from kgen.systems.kfp import GROUP
+from kgen.systems.kfp.outline import outline, outline_at
 
 _VERSION = (GROUP, "PipelineVersion")
+_OUTLINED = ("pipelineSpec", "platformSpec", "displayName")
 FOLDERS = {
     "kfp": Folder(
         lambda entry: ("pipelines", entry),
@@ -24,9 +28,13 @@ FOLDERS = {
 
 def explain(comparison: Comparison) -> None:
     for pair, old, new in successors(comparison, _VERSION, _pipeline):
-        pair.fields, pair.outlined = differences(("", ""), _outlined(old.body), _outlined(new.body)), True
+        pair.fields, pair.at = differences(("", ""), _outlined(old.body), _outlined(new.body)), _finder(new)
         pipeline = text(old.body, "spec", "pipelineName")
         pair.say(Level.INFORMS, f"a new version of the pipeline {pipeline}, after {old.name}")
+    versions = comparison.state.rendered.kept.get("kfp", {}) if comparison.state.rendered else {}
+    files = {f"kfp/{name}/pipeline.yaml": version for name, version in versions.items()}
+    for pair in (pair for pair in comparison.pairs if pair.fields and pair.identity.name in files):
+        pair.at = _finder(files[pair.identity.name])
     if comparison.live and comparison.earlier is not None:
         comparison.live.notes += _outranked(comparison, comparison.live.objects)
 
@@ -43,45 +51,17 @@ def _outranked(comparison: Comparison, objects: dict[Identity, Json]) -> Iterato
             )
 
 
-def outline(spec: Json, platform: Json) -> Json:
-    """KFP's IR with all that it says of one step in one place. Nothing is left out."""
-    kubernetes = mapping(platform, "platforms", "kubernetes")
-    components, executors = dict(mapping(spec, "components")), dict(mapping(spec, "deploymentSpec", "executors"))
-    pods = dict(mapping(kubernetes, "deploymentSpec", "executors"))
-    tasks, steps = mapping(spec, "root", "dag", "tasks"), {}
-    for name in tasks:
-        task = mapping(tasks, name)
-        component = mapping(components.pop(text(task, "componentRef", "name"), None))
-        label = text(component, "executorLabel")
-        executor = mapping(executors.pop(label, None))
-        parts = task | component | _less(executor, "container") | mapping(executor, "container")
-        steps[name] = parts | compact({"pod": pods.pop(label, None)})
-    root = _less(mapping(spec, "root"), "dag") | _less(mapping(spec, "root", "dag"), "tasks")
-    rest = _less(spec, "root", "components", "deploymentSpec") | _less(kubernetes, "deploymentSpec")
-    others = _less(mapping(platform, "platforms"), "kubernetes")
-    return compact(
-        {
-            "steps": steps,
-            **root,
-            **rest,
-            "components": components,
-            "executors": executors,
-            "pods": pods,
-            "platforms": others,
-        }
-    )
+def _finder(version: Object) -> Callable[[KeyPath], Place]:
+    at, normal = outline_at(version), _outlined(version.body)
+    return lambda keys: at(*written_path(normal, keys))
 
 
 def _outlined(version: Json) -> Json:
     spec = mapping(version, "spec")
     steps = outline(mapping(spec, "pipelineSpec"), mapping(spec, "platformSpec"))
-    normal: Json = normal_value(_less(spec, "pipelineSpec", "platformSpec", "displayName") | steps)
+    normal: Json = normal_value({key: value for key, value in spec.items() if key not in _OUTLINED} | steps)
     return normal
 
 
 def _pipeline(identity: Identity, body: Json) -> Identity:
     return identity._replace(name=text(body, "spec", "pipelineName") or stem(identity, body).name)
-
-
-def _less(fields: Json, *keys: str) -> Json:
-    return {key: value for key, value in fields.items() if key not in keys}

@@ -10,8 +10,8 @@ from kgen.core.objects import Identity, Object, dig, text
 from kgen.core.versions import Version
 from kgen.core.words import listing
 from kgen.engine.diff.changes import Level
+from kgen.engine.diff.comparison import Comparison
 from kgen.engine.diff.defaults import CONTAINER, POD
-from kgen.engine.diff.hooks import Comparison
 from kgen.engine.diff.impact.immutable import explain_frozen
 from kgen.engine.diff.pairs import Pair, conditions, delete_command
 from kgen.systems.kserve import GROUP
@@ -24,7 +24,7 @@ from kgen.systems.kserve.pods.components import (
 )
 from kgen.systems.kserve.pods.runtimes import DEFAULT_RESOURCES, MAIN_CONTAINER, Runtimes
 from kgen.systems.kserve.pods.services import component_pods
-from kgen.systems.kueue.impact import frozen_labels
+from kgen.systems.kueue.impact.frozen import frozen_labels
 
 _SERVICE = (GROUP, "InferenceService")
 ON_KNATIVE = {_SERVICE}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kgen.core.objects import text
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.hooks import Comparison
+from kgen.engine.diff.comparison import Comparison
 from kgen.systems.ray import GROUP
 
 

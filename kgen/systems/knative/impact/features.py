@@ -9,7 +9,8 @@ from kgen.core.objects import Identity, Object, mapping, sequence, text
 from kgen.core.state import DesiredState
 from kgen.core.words import counted, listing
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.hooks import Comparison, union
+from kgen.engine.diff.comparison import Comparison
+from kgen.engine.diff.hooks import union
 from kgen.engine.diff.ownership import Applier
 from kgen.engine.diff.pairs import Pair
 from kgen.systems.gitops.syncer import KEEP_THEIR_KEYS

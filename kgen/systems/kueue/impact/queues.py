@@ -2,44 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from kgen.core import names
 from kgen.core.objects import Json, dig, entries, sequence, text
 from kgen.core.quantity import ZERO, Quantity
-from kgen.core.versions import Version
 from kgen.engine.diff.changes import Level
-from kgen.engine.diff.hooks import Comparison
 from kgen.engine.diff.pairs import Pair
-from kgen.systems.kueue import GROUP as KUEUE
 
 Quota = dict[tuple[str, str], Quantity]  # by flavor and resource
-UNSYNCED = {(KUEUE, "Workload")}
 
 
-def quota_of(queue: Json, field: str = "nominalQuota") -> Quota:
+def _quota_of(queue: Json, field: str = "nominalQuota") -> Quota:
     flavors = [
         flavor for _, group in entries(queue, "spec", "resourceGroups") for _, flavor in entries(group, "flavors")
     ]
     return _amounts(flavors, field)
 
 
-def explain(comparison: Comparison) -> None:
-    for pair in comparison.pairs:
-        if pair.action and pair.kind in ((KUEUE, "ClusterQueue"), (KUEUE, "LocalQueue")):
-            _explain_queue(pair, comparison.stored(pair))
-
-
-def frozen_labels(before: Json, after: Json, kueue: Version) -> Iterator[tuple[str, bool]]:
-    """Each change that is refused while a replica is ready, and whether it is a removal, which always is."""
-    if text(before, names.QUEUE_LABEL) != (queue := text(after, names.QUEUE_LABEL)):
-        yield "queue", not queue
-    old, new = (text(labels, names.PRIORITY_LABEL) for labels in (before, after))
-    if old != new and (kueue < (0, 15) or not (old and new)):
-        yield "priority", not new
-
-
-def _explain_queue(pair: Pair, live: Json) -> None:
+def explain_queue(pair: Pair, live: Json) -> None:
     if pair.action in ("delete", "replace"):
         running = max(_count(live, "admittedWorkloads"), _count(live, "reservingWorkloads"))
         if running + (pending := _count(live, "pendingWorkloads")):
@@ -55,8 +33,8 @@ def _explain_queue(pair: Pair, live: Json) -> None:
 
 def _explain_lowered(pair: Pair, before: Json, after: Json, live: Json) -> None:
     used = _amounts(sequence(live, "status", "flavorsUsage") + sequence(live, "status", "flavorsReservation"), "total")
-    old, new = quota_of(before), quota_of(after)
-    old_limits, limits = quota_of(before, "borrowingLimit"), quota_of(after, "borrowingLimit")
+    old, new = _quota_of(before), _quota_of(after)
+    old_limits, limits = _quota_of(before, "borrowingLimit"), _quota_of(after, "borrowingLimit")
     in_cohort = text(after, "spec", "cohortName") or text(after, "spec", "cohort")
     for key, use in used.items():
         quota, what = new.get(key, ZERO), f"{key[1]} on {key[0]}"
