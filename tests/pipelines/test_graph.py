@@ -15,6 +15,7 @@ from kgen.systems.kfp.graph import FromRun, Output, Param
 from kgen.systems.kfp.ir import links, writer
 from kgen.systems.kfp.ir.reader import read
 from kgen.systems.kfp.outline import outline, outline_at
+from tests.diff.conftest import Demo
 
 TOP = (
     "platforms: {gpu: {labels: {pool: gpu}, taints: [{key: gpu, effect: NoSchedule}]}}\npriorities: {high: {value: 9}}"
@@ -206,3 +207,30 @@ def test_any_value_anywhere_is_read_checked_and_outlined(built):
         dig(broken, *path[:-1])[path[-1]] = chance.choice([{"odd": "mark"}, {"odd": ["mark"]}, "mark", ["mark"]])
         list(links.check(Object(broken, {(): ()}), read(*documents(broken))))
         assert outline(*documents(broken)) != outline(*documents(body)), path
+
+
+@pytest.mark.parametrize("store", ["database", "kubernetes"])
+def test_kgen_diff_shows_a_steps_field_at_its_line(project, store):
+    demo = Demo(project)
+    demo.add(f"""
+        cluster: {{kfp: {{store: {store}}}}}
+        pipelines:
+          p:
+            name: other
+            steps:
+              say:
+                image: busybox:1.37
+                command: [echo]
+                env:
+                  ONE: a
+                  TWO: b
+                timeout: 5m
+    """)
+    demo.commit()
+    demo.replace("TWO: b", "TWO: c")
+    demo.replace("timeout: 5m", "timeout: 6m")
+    changes = [each["fields"] for each in demo.diff("--base", "HEAD")["changes"] if each["fields"]]
+    lines = {"steps.say.env[TWO].value": demo.line_of("TWO"), "steps.say.pod.activeDeadlineSeconds": demo.line_of("6m")}
+    assert [{each["path"]: each["line"] for each in fields} for fields in changes] == [lines] * (
+        2 if store == "kubernetes" else 1
+    )
