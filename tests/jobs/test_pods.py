@@ -41,6 +41,9 @@ def test_a_replicated_job_runs_its_replicas_at_once():
     ("ours", "nodes", "expected"),
     [
         (runtime(numNodes=4), None, {"node": 4}),
+        (runtime(numNodes=0), None, {"node": 1}),
+        (runtime(replicated("node", parallelism=0)), None, {"node": 1}),
+        (runtime(numNodes=4), 0, {"node": 0}),
         (runtime(numNodes=4), 2, {"node": 2}),
         (runtime(replicated("node", "trainer", "node", parallelism=3, completions=1)), None, {"node": 3}),
         (runtime(replicated("node", "trainer", "node", parallelism=3), torch={}), None, {"node": 1}),

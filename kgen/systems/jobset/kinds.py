@@ -88,6 +88,7 @@ KINDS = {
                 but=tuple(f"spec.replicatedJobs[*].template.spec.template.{field}" for field in _PLACEMENT),
             ),
         ),
+        filled_in=("spec.failurePolicy.rules.name",),
         defaults={
             "spec": {"completionMode": "Indexed", "restartPolicy": "OnFailure"},
             "successPolicy": {"operator": "All"},

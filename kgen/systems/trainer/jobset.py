@@ -87,11 +87,12 @@ class JobSet(Part):
         at: KeyPath = (_IN_RUNTIME, "spec", "template", *path, "template", "spec", "parallelism")
         if is_trainer and dig(self.runtime.body, "spec", "mlPolicy") is not None:
             count, at = policy.get("numNodes"), (_IN_RUNTIME, "spec", "mlPolicy", "numNodes")
+        count = max(count, 1) if type(count) is int else 1
         asked, is_mpi = dig(self.job.body, *TRAINER, "numNodes"), policy.get("mpi") is not None
         if type(asked) is int and (replicated.get("name") == NODE if is_mpi else is_trainer):
             count, at = max(asked - 1, 1) if launcher_is_node(self.runtime) else asked, (*TRAINER, "numNodes")
         for field in ("parallelism", "completions"):
-            self._patch((*path, "template", "spec", field), max(count, 0) if type(count) is int else 1, at)
+            self._patch((*path, "template", "spec", field), max(count, 0), at)
         if step_of(replicated) in CONTAINERS:
             self.body = _with(self.body, (*path, "replicas"), 1)
 

@@ -85,7 +85,6 @@ def job_fields(job: Object, state: DesiredState) -> Iterator[Problem]:
 @for_objects(GROUP, CLUSTER_RUNTIME, RUNTIME)
 def runtime_fields(runtime: Object, state: DesiredState) -> Iterator[Problem]:
     yield from spec_problems(runtime, _RUNTIME, "trainer/invalid-field")
-    yield from low_problems(runtime, ("spec", "mlPolicy", "numNodes"), "trainer/invalid-field")
     root = ("spec", "template")
     template = Part(mapping(runtime.body, *root), runtime, lambda *path: runtime.at(*root, *path))
     yield from jobset.check_references(template)
