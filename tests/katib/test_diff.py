@@ -58,6 +58,6 @@ def test_more_trials_carry_on_the_search(project, flags):
 def test_another_range_starts_a_new_search(project, flags):
     write(project, short(collector=FILE, search={"lr": {"min": 0.01, "max": 0.2}}), **TOP)
     found = changes(project, *flags)
-    assert sorted(found) == ["create", "delete"]
+    assert sorted(found) == ["create"]  # the earlier search is kept
     assert "starts a new search" in " ".join(found["create"]["impact"])
     assert [(each["from"], each["to"]) for each in found["create"]["fields"]] == [("0.1", "0.2")]

@@ -100,3 +100,10 @@ def test_only_some_kinds_have_default_conditions(project, kind, version, has_def
     project.write("environments/demo/tune.yaml", yaml.dump(experiment(job, "node")))
     project.env(f"cluster: {{katib: {{version: '{version}'}}}}\nmanifests: tune.yaml")
     assert ("katib/invalid-template" in [each["code"] for each in project.findings("demo")]) != has_defaults
+
+
+def test_a_template_that_holds_itself_is_not_followed():
+    held = {"configMapName": "t", "configMapNamespace": "ml", "templatePath": "job"}
+    body = changed(CONDITIONS | {"T.trialSpec": None, "T.configMap": held})
+    holder = objects.made("v1", "ConfigMap", None, "t") | {"data": {"job": yaml.dump(body)}}
+    assert any("held by another object" in each.message for each in checked(body, holder))

@@ -92,6 +92,9 @@ def trial_workloads(experiment: Object, state: DesiredState) -> Iterator[Workloa
 
     The collector is left out: it is added when a pod is created, so no Job's quota counts it.
     """
+    if isinstance(experiment, Part):  # a template in a ConfigMap could hold itself
+        yield unknown_workload(experiment, "it is held by another object", "check it by itself")
+        return
     values = _first_values(experiment)
     if not (job := job_of(experiment, state.derived(config_maps), values)):
         return
@@ -101,7 +104,7 @@ def trial_workloads(experiment: Object, state: DesiredState) -> Iterator[Workloa
 
     trial = Part(_filled(job.body, values), experiment, at)
     trial.body["metadata"] |= {"name": f"{experiment.name}-xxxxxxxx", "namespace": experiment.namespace}
-    if trial.kind and trial.api_version and (is_experiment(trial) or not kind_of(trial.group, trial.kind).workloads):
+    if trial.kind and trial.api_version and not kind_of(trial.group, trial.kind).workloads:
         yield unknown_workload(trial, f"kgen does not know the kind {trial.kind}", "check its pods by hand")
         return
     entry = None if experiment.source else state.config.experiments.get(str(dig(list(experiment.origins[()]), 1)))
