@@ -213,6 +213,28 @@ def test_a_default_request_comes_before_a_templates_limit_and_after_a_pods(proje
     assert_finding(serious(project, scene("v100: {cpu: 1}"), obj, limit_range(defaultRequest={"cpu": "1"})), charged)
 
 
+def pod(name, **more):
+    obj = queued("v1", "Pod", template(2)["spec"] | more)
+    obj["metadata"]["name"] = name
+    return obj
+
+
+def test_the_pods_of_a_group_are_one_gang(project):
+    text, pods = scene("v100: {gpu: 3}"), [pod("a"), pod("b")]
+    assert serious(project, text, *pods) == []
+    for each in pods:
+        each["metadata"]["labels"][f"{K}pod-group-name"] = "g"
+        each["metadata"]["annotations"] = {f"{K}pod-group-total-count": "2"}
+    assert_finding(serious(project, text, *pods), "error quota/never-admitted: the pod group g needs 4 GPUs")
+
+
+def test_a_request_of_zero_keeps_a_pods_limit_from_standing_in(project):
+    obj = pod("a", resources={"limits": {"cpu": "2"}})
+    assert_finding(serious(project, scene("v100: {gpu: 2, cpu: 1}"), obj), "error quota/never-admitted: 2 CPUs")
+    obj["spec"]["containers"][0]["resources"]["requests"] = {"cpu": "0"}
+    assert serious(project, scene("v100: {gpu: 2, cpu: 1}"), obj) == []
+
+
 def fit(project, text, *objects):
     build(project, text, *objects)
     return json.loads(project.run("fit", "demo", "--format", "json").stdout)["environments"][0]

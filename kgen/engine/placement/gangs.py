@@ -54,12 +54,18 @@ class Stuck(NamedTuple):
 
 def stuck_gangs(state: DesiredState) -> dict[Workload, Stuck]:
     """For `state.derived`. A gang with a set that cannot run even alone is left to the rules for pods."""
-    planner, found = state.derived(Planner), {}
-    for workload in state.workloads:
-        if len(workload.pods) > 1 or max(workload.pods[0].count, workload.pods[0].charged) > 1:
-            sets = [(pod, planner.verdict(pod)) for pod in workload.pods if pod.count or pod.charged]
-            if sets and all(seen.taking for _, seen in sets) and (stuck := next(_lacks(sets, state), None)):
-                found[workload] = stuck
+    planner = state.derived(Planner)
+    found: dict[Workload, Stuck] = {}
+    gangs: dict[object, list[tuple[Pod, Verdict]]] = {}
+    for pod in state.pods:
+        seen = planner.verdict(pod)
+        if joins := seen.admission and seen.admission.ask.joins:
+            gangs.setdefault((pod.namespace, joins), []).append((pod, seen))
+        elif (pod.count or pod.charged) and (len(pod.workload.pods) > 1 or pod.count > 1 or pod.charged > 1):
+            gangs.setdefault(pod.workload, []).append((pod, seen))
+    for sets in gangs.values():
+        if all(seen.taking for _, seen in sets) and (stuck := next(_lacks(sets, state), None)):
+            found |= {pod.workload: stuck for pod, _ in sets}
     return found
 
 

@@ -75,6 +75,7 @@ class Ask(NamedTuple):
     requests: tuple[tuple[str, Quantity], ...]  # of one pod, as the queue sees it
     pods: int  # the fewest that are admitted together
     in_gang: bool  # as against each pod by itself
+    joins: str = ""  # the gang that it forms with other objects of its namespace
     levels: tuple[str, ...] = ()  # those that a flavor's topology must have, the widest first
     bounded: tuple[str, ...] = ()  # those of them in one domain of which all of it, or each slice, must be
     to_a_node: int = 1  # how many of its pods must share a node

@@ -47,9 +47,10 @@ def _adjusted(spec: Json, defaults: Json, *, is_stored: bool) -> Json:
 
     adjusted = {key: [container(each) for _, each in entries(spec, key)] for key in ("containers", "initContainers")}
     if limits := mapping(spec, "resources", "limits"):
-        own = requests_of(spec | {"overhead": {}}) if is_stored else {}
-        stand_in = {name: str(own.get(name, amount)) for name, amount in limits.items()}
-        stand_in |= {name: str(own[name]) for name in ("cpu", "memory") if name in own}
+        stand_in = dict(limits)
+        if is_stored:  # the containers' sum comes first
+            own = requests_of(spec | {"overhead": {}})
+            stand_in |= {name: str(own.get(name, 0)) for name in ("cpu", "memory") if name in own or name in limits}
         return spec | adjusted | {"resources": {"requests": stand_in | mapping(spec, "resources", "requests")}}
     return spec | adjusted
 

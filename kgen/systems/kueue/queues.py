@@ -58,6 +58,8 @@ class Queues:
     def ask(self, pod: Pod) -> Ask:
         in_gang, marks = not self.installation.queues_alone(pod), pod.annotations
         ask = Ask(tuple(self._charges.requests(pod).items()), pod.charged if in_gang else 1, in_gang)
+        if pod.workload.obj.kind == "Pod" and (name := text(pod.labels | marks, f"{GROUP}/pod-group-name")):
+            ask = ask._replace(in_gang=True, joins=name)
         if topology.MARKS.isdisjoint(marks):
             return ask
         whole = [topology.Slice(text(marks, topology.REQUIRED), ask.pods)] if topology.REQUIRED in marks else []

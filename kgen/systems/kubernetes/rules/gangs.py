@@ -17,8 +17,11 @@ from kgen.engine.placement.verdicts import Planner
 
 @for_state
 def gangs_have_room(state: DesiredState) -> Iterator[Problem]:
-    for stuck in state.derived(stuck_gangs).values():
-        yield _crowded(stuck, stuck.lack) if isinstance(stuck.lack, Crowd) else _too_much(stuck, stuck.lack)
+    for stuck in dict.fromkeys(state.derived(stuck_gangs).values()):
+        obj, admission = stuck.pod.workload.obj, state.derived(Planner).verdict(stuck.pod).admission
+        joins = admission and admission.ask.joins
+        whole = f"the pod group {joins}" if joins else f"the {obj.kind} {obj.name}".strip()
+        yield _crowded(stuck, stuck.lack) if isinstance(stuck.lack, Crowd) else _too_much(stuck, stuck.lack, whole)
 
 
 @for_state
@@ -68,10 +71,9 @@ def _crowded(stuck: Stuck, crowd: Crowd) -> Problem:
     return error("capacity/too-many-replicas", at, message, help)
 
 
-def _too_much(stuck: Stuck, lack: Excess) -> Problem:
+def _too_much(stuck: Stuck, lack: Excess, whole: str) -> Problem:
     pod, queue, workload = stuck.pod, stuck.queue, stuck.pod.workload
     where, at = listing(lack.where), pod.count_at or pod.at()
-    whole = f"the {workload.obj.kind} {workload.obj.name}".strip()
     if stuck.gangs != 1:
         whole = f"{whole}, with {stuck.gangs} replicas," if stuck.gangs else f"a rollout of {whole} would stall: it"
     needs = f"{whole} needs {amount_of(lack.needed, lack.resource)} for its pods together"
