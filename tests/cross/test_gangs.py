@@ -145,6 +145,13 @@ def test_a_topology_places_the_whole_gang(project, sets, expected):
     assert_finding(serious(project, text, jobset(*sets)), expected)
 
 
+def test_only_some_webhooks_look_at_groups(project):
+    worker = template(1, REQUIRED | GROUP)
+    worker["spec"]["containers"][0]["name"] = "tensorflow"
+    obj = queued("kubeflow.org/v1", "TFJob", {"tfReplicaSpecs": {"Worker": {"replicas": 2, "template": worker}}})
+    assert serious(project, scene(platform="topology: node") + "cluster: {kueue: {version: '0.18'}}", obj) == []
+
+
 def test_what_is_unknown_of_a_rack_is_noted(project):
     obj = jobset((2, 1, {f"{K}podset-required-topology": "example.com/rack"}))
     found = build(project, scene(platform=f"topology: [example.com/rack, {HOST}]"), obj).findings

@@ -110,7 +110,7 @@ def _ask(seen: Verdict) -> Ask:
 
 
 def _by_topology(sets: Sets, largest: Pod) -> Iterator[Stuck]:
-    """The queue finds nodes for all that it charges, even for sets that run in turns."""
+    """The queue finds nodes for all that it charges, even for sets in turns. One that it misreads is left out."""
     if not all(flavor.pool in led for _, seen in sets for lead in seen.leads for flavor, led in lead.items() if led):
         return
     sets = [(pod, seen) for pod, seen in sets if dict(_ask(seen).requests) == seen.requests or not pod.charged_spec]

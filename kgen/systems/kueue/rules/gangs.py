@@ -22,8 +22,8 @@ from kgen.systems.kueue.installation import Installation
 _MOST_SETS = {(0, 14): 8, (0, 18): 10, (0, 19): 18}
 _ELASTIC = f"{GROUP}/elastic-job"
 _CAN_BE_ELASTIC = ("batch/job", "ray.io/")
-# The webhooks of these do not look at groups of pod sets.
-_UNGROUPED = ("batch/job", "statefulset", "trainer.kubeflow.org/trainjob", "workload.codeflare.dev/appwrapper")
+# Only the webhooks of these look at groups of pod sets.
+_GROUPED = ("jobset.", "leaderworkerset.", "kubeflow.org/mpijob", "ray.io/")
 _SIDES = ("labels", "annotations")
 _WHOLE = (topology.REQUIRED, topology.PREFERRED)
 _INVALID = "kueue/invalid-workload"
@@ -41,7 +41,7 @@ def pod_sets_make_a_workload(state: DesiredState) -> Iterator[Problem]:
             sets = [pod for pod in workload.pods if pod.charged or not workload.parts]  # a wrapper may omit some
             yield from _names(sets, installation)
             if installation.has_topology and installation.version >= (0, 15):
-                yield from () if workload.integrations[0] in _UNGROUPED else _groups(sets)
+                yield from _groups(sets) if workload.integrations[0].startswith(_GROUPED) else ()
 
 
 @for_state
