@@ -27,6 +27,7 @@ from kgen.source.discovery import Environment, environments_in
 from kgen.source.ignored import check_ignored
 from kgen.source.layers import Source
 
+_ABOUT_GIT = ("secret/", "lock/")  # codes that do not bear on a file that is never committed
 _CAN_BE_EXTERNAL = ("platforms", "queues", "cohorts", "priorities", "admissionChecks")
 
 
@@ -134,13 +135,13 @@ class Build:
         config, ctx, replaced = self.state.config, copy(self._rendered), {obj.identity for obj in objects if obj.name}
         ctx.objects = [*objects, *(obj for obj in ctx.objects if obj.identity not in replaced)]
         state = DesiredState(ctx.objects, config, ctx)
+        state.submitted = set(objects)
         ctx.pods = [
             *(pod for obj in objects for workload in state.workloads_of(obj) for pod in workload.pods),
             *(pod for pod in ctx.pods if pod.workload.whole.identity not in replaced),
         ]
         before = {each for each in self.problems if not _leaves_pods_unchecked(each)}
-        # They are not committed, so they may hold a Secret.
-        added = [each for each in run_rules(state) if each not in before and not each.code.startswith("secret/")]
+        added = [each for each in run_rules(state) if each not in before and not each.code.startswith(_ABOUT_GIT)]
         added += self._validation.problems(objects, self._schemas)
         kept = silence(added, config.ignore, self.source, is_fatal=lambda _: False, was_checked=lambda _: False)
         return resolve(without_repeats([*problems, *kept], self.source), self.source)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,6 +25,7 @@ class DesiredState:
         self.objects = objects  # external ones included
         self.config = config
         self.rendered = rendered  # None for plain manifests, which may be only part of a cluster
+        self.submitted: Collection[Object] = ()  # those that are only checked against it: nothing is rendered for them
         self._by_kind: dict[tuple[str, str], list[Object]] = {}
         self._derived: dict[Any, Any] = {}
         for obj in objects:

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.cross.scenes import build, configuration, job
+from tests.cross.scenes import build, configuration, job, service
 from tests.support import ROOT
 
 K = "kueue.x-k8s.io/"
@@ -306,6 +306,14 @@ class TestEnv:
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"a": "b"}}
         text = scene() + "ignore: [{code: placement/fits-no-platform, reason: r}, {code: queue/stopped, reason: r}]"
         assert self.check(project, text, jobset((1, 5)), secret) == []
+
+    def test_no_flag_is_rendered_for_a_file(self, project):
+        predictor = {"nodeSelector": {"pool": "cpu"}, "containers": [{"name": "kserve-container", "image": "ab:1"}]}
+        obj = queued("serving.kserve.io/v1beta1", "InferenceService", {"predictor": predictor}, None)
+        obj["metadata"]["annotations"] = {"serving.kserve.io/deploymentMode": "Knative"}
+        [found] = self.check(project, "", obj)
+        assert (found["severity"], "podspec-nodeselector" in found["message"]) == ("error", True)
+        assert self.check(project, service("platform: cpu"), obj) == []
 
     def test_an_environment_that_cannot_be_read_fails(self, project):
         project.env("apiVersion: kgen/v1\nplatfroms: {}")

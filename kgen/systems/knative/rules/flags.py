@@ -46,10 +46,11 @@ def needed(state: DesiredState) -> Iterator[Problem]:
     unknown: dict[str, Place] = {}
     for flag, uses in _uses(state, values).items():
         pod, need = uses[0]
+        is_rendered = is_managed and any(each.workload.whole not in state.submitted for each, _ in uses)
         if version < flag.since:
             # The flag for claims came in the same release as that for writing to them, and speaks for both.
             yield from (_too_new(flag, *use, state) for use in uses if flag is not VOLUME_WRITE)
-        elif flag.is_on(values.get(flag.key), version) or (is_managed and flag.key not in values):
+        elif flag.is_on(values.get(flag.key), version) or (is_rendered and flag.key not in values):
             continue
         elif flag.key in values or sources:
             yield _off(flag, uses, holders.get(flag.key) or sources[0])
