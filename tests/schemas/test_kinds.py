@@ -39,3 +39,17 @@ def test_a_workload_is_valid_until_it_has_an_unknown_field(file, folder):
         if "." in body["apiVersion"]:  # a built-in kind has no CRD
             assert findings([body], folder) == []
             assert [code for code, _ in findings([body | {"stray": 1}], folder)] == ["schema/unknown-field"]
+
+
+@pytest.mark.parametrize(
+    ("name", "spec", "missing"),
+    [
+        ("jobset", {"failurePolicy": {"rules": [{"action": "FailJobSet"}]}}, []),
+        ("jobset", {"failurePolicy": {"rules": [{"name": "a"}]}}, ["action"]),
+        ("leaderworkerset", {"networkConfig": {}}, []),
+    ],
+)
+def test_what_a_webhook_fills_in_may_be_left_out(name, spec, missing, folder):
+    body = yaml.safe_load(shared.path("cases", "kinds", f"{name}.yaml").read_text())
+    body["spec"] |= spec
+    assert [message.split()[-1] for _, message in findings([body], folder)] == missing
