@@ -233,6 +233,8 @@ def test_the_pods_of_a_group_are_one_gang(project):
         each["metadata"]["labels"][f"{K}pod-group-name"] = "g"
         each["metadata"]["annotations"] = {f"{K}pod-group-total-count": "2"}
     assert_finding(serious(project, text, *pods), "error quota/never-admitted: the pod group g needs 4 GPUs")
+    pods[0]["metadata"]["annotations"][f"{K}pod-group-fast-admission"] = "true"
+    assert_finding(serious(project, text, pods[0]), "error quota/never-admitted: 4 GPUs for 2 pods")
 
 
 def test_a_request_of_zero_keeps_a_pods_limit_from_standing_in(project):

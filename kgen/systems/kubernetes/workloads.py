@@ -13,13 +13,27 @@ from kgen.core.state import DesiredState
 from kgen.core.workloads import Pod, Workload, count_at, pod_set
 
 FINISHING = ("Never", "OnFailure")
+_POD_GROUP = f"{names.QUEUE_MARKS}pod-group"
 _TEMPLATE, _REPLICAS = ("spec", "template"), ("spec", "replicas")
 _HANDED_DOWN = (names.QUEUE_LABEL, names.PRIORITY_LABEL)  # by Kueue, from what keeps pods running to each of them
 
 
 def bare_pod(obj: Object, state: DesiredState) -> Iterator[Workload]:
     pod = pod_set(obj, (), restart_policies=("Always", *FINISHING))
+    total = text(pod.annotations, f"{_POD_GROUP}-total-count")
+    if pod.annotations.get(f"{_POD_GROUP}-fast-admission") == "true" and re.fullmatch("[0-9]{1,9}", total):
+        pod.charged_count = int(total) if obj in state.derived(_first_of_groups) else 0  # it stands for them all
     yield Workload(obj, [pod], ("pod",), pod_by_pod=True)
+
+
+def pod_group(obj: Object) -> str:
+    """The name of the gang that a Pod is queued in, if any."""
+    written = (text(obj.body, "metadata", side, f"{_POD_GROUP}-name") for side in ("annotations", "labels"))
+    return next(filter(None, written), "") if obj.kind == "Pod" else ""
+
+
+def _first_of_groups(state: DesiredState) -> set[Object]:
+    return set({(obj.namespace, pod_group(obj)): obj for obj in reversed(state.of_kind("", "Pod"))}.values())
 
 
 def job(obj: Object, state: DesiredState) -> Iterator[Workload]:

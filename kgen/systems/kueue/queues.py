@@ -11,6 +11,7 @@ from kgen.engine.placement.cohorts import Holder, Row, Slot, link
 from kgen.engine.placement.pools import ONE, Pool, pools
 from kgen.engine.placement.queues import Admission, Ask, Flavor, Group, Queue, Route
 from kgen.engine.placement.selectors import Constraints, clash, label_selector, taints_in, tolerations_in
+from kgen.systems.kubernetes.workloads import pod_group
 from kgen.systems.kueue import topology
 from kgen.systems.kueue.admission import admission
 from kgen.systems.kueue.charges import Charges
@@ -58,8 +59,8 @@ class Queues:
     def ask(self, pod: Pod) -> Ask:
         in_gang, marks = not self.installation.queues_alone(pod), pod.annotations
         ask = Ask(tuple(self._charges.requests(pod).items()), pod.charged if in_gang else 1, in_gang)
-        if pod.workload.obj.kind == "Pod" and (name := text(pod.labels | marks, f"{GROUP}/pod-group-name")):
-            ask = ask._replace(in_gang=True, joins=name)
+        if name := pod_group(pod.workload.obj):
+            ask = ask._replace(pods=pod.charged, in_gang=True, joins=name)
         if topology.MARKS.isdisjoint(marks):
             return ask
         whole = [topology.Slice(text(marks, topology.REQUIRED), ask.pods)] if topology.REQUIRED in marks else []
