@@ -88,9 +88,13 @@ def _role(obj: Object, framework: Framework, path: KeyPath, role: str) -> Iterat
             yield warning("training/invalid-role", at, f"Kueue neither charges nor places the role {shown(role)}", help)
     replicas = (*path, "replicas")
     if role == "Master" and obj.kind in ("PyTorchJob", "XGBoostJob"):
-        if dig(obj.body, *replicas) != 1:
-            message = "the Master's replicas must be written, and be 1"
-            yield error("training/invalid-role", obj.at(*replicas), message, "set replicas: 1")
+        if (count := dig(obj.body, *replicas)) is None:  # kgen is not told the operator's release
+            message = "from 1.8 on, the Training Operator refuses a Master whose replicas are not written"
+            yield warning("training/invalid-role", obj.at(*replicas), message, "set replicas: 1")
+        elif count != 1:
+            yield error(
+                "training/invalid-role", obj.at(*replicas), "the Master's replicas must be 1", "set replicas: 1"
+            )
     else:
         yield from low_problems(obj, replicas, "training/invalid-role", 1 if obj.kind == "PyTorchJob" else 0)
     pod = (*path, "template", "spec")
