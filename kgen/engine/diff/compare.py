@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kgen.core.findings import KeyPath, Location
@@ -38,8 +37,24 @@ def compare(before: Json, after: Json) -> list[Field]:
 
 
 def differences(kind: tuple[str, str], before: Json, after: Json) -> list[Field]:
-    """Compare two normal forms."""
-    return sorted(_unequal(kind, (), before, after), key=lambda field: field.path)
+    """Compare two normal forms. deepdiff is slow to import and to run, so it sees only what is left unequal."""
+    before, after = _unequal(kind, (), before, after)
+    if before == after:
+        return []
+    from deepdiff import DeepDiff
+
+    tree = DeepDiff(
+        before,
+        after,
+        view="tree",
+        custom_operators=[_Leaves()],
+        threshold_to_diff_deeper=0,
+        ignore_private_variables=False,
+    )
+    fields = [
+        _field(tuple(level.path(output_format="list")), before, after) for levels in tree.values() for level in levels
+    ]
+    return sorted(fields, key=lambda field: field.path)
 
 
 def written_path(after: Json, keys: KeyPath) -> KeyPath:
@@ -58,8 +73,9 @@ def written_path(after: Json, keys: KeyPath) -> KeyPath:
     return tuple(path)
 
 
-def _unequal(kind: tuple[str, str], path: KeyPath, before: Json, after: Json) -> Iterator[Field]:
-    """All but maps are taken whole, so one inserted argument is one change. A default on one side only is none."""
+def _unequal(kind: tuple[str, str], path: KeyPath, before: Json, after: Json) -> tuple[Json, Json]:
+    """Both maps, less what they agree on, and less the defaults that only one spells out."""
+    old, new = type(before)(), type(after)()
     for key in before | after:
         left, right, at = before.get(key, ABSENT), after.get(key, ABSENT), (*path, key)
         if left == right or (key == ORDER and isinstance(before, Items) and _keeps_order(before, after)):
@@ -70,11 +86,12 @@ def _unequal(kind: tuple[str, str], path: KeyPath, before: Json, after: Json) ->
             right = without_defaults(kind, at, right)
         elif right is ABSENT:
             left = without_defaults(kind, at, left)
-        if _alike(left, right):
-            yield from _unequal(kind, at, left, right)
-        elif left != right:
-            old, new = (None if side is ABSENT else plain(side) for side in (left, right))
-            yield Field(at, old, CHANGED if isinstance(left, Hidden) and isinstance(right, Hidden) else new)
+        elif _alike(left, right):
+            left, right = _unequal(kind, at, left, right)
+        if left != right:
+            old |= {} if left is ABSENT else {key: left}
+            new |= {} if right is ABSENT else {key: right}
+    return old, new
 
 
 def _alike(left: Any, right: Any) -> bool:
@@ -88,3 +105,22 @@ def _keeps_order(before: Json, after: Json) -> bool:
     """Items that go, or that join at the end, show as themselves."""
     staying = [key for key in before if key in after and key != ORDER]
     return list(after)[: len(staying)] == staying
+
+
+class _Leaves:
+    """Tells deepdiff to take all but maps as a whole: one inserted argument is one change."""
+
+    def match(self, level: Any) -> bool:
+        return not _alike(level.t1, level.t2)
+
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
+        diff_instance.custom_report_result("values_changed", level)
+        return True
+
+
+def _field(keys: KeyPath, before: Any, after: Any) -> Field:
+    for key in keys:
+        before, after = before.get(key), after.get(key)
+    if isinstance(before, Hidden) and isinstance(after, Hidden):
+        return Field(keys, plain(before), CHANGED)
+    return Field(keys, plain(before), plain(after))
