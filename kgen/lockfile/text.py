@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import yaml
 from pydantic import BeforeValidator, Field, ValidationError
 
 from kgen.core.findings import At, Invalid, KeyPath, Location, dotted, error
@@ -14,6 +13,7 @@ from kgen.core.objects import Json, text
 from kgen.lockfile.entries import Lock, LockedImage, Request, Resolution
 from kgen.model.base import Section
 from kgen.model.types import Arch
+from kgen.output.readable import readable
 from kgen.source.files import display
 from kgen.source.layers import Source
 from kgen.source.parser import Document, parse
@@ -97,7 +97,7 @@ def spell(lock: Lock) -> str:
     ]
     images = {reference: _fields(lock.images[reference]) for reference in sorted(lock.images)}
     content = {"lockVersion": VERSION, "images": images, "packages": packages}
-    return _HEADER + yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=120)
+    return _HEADER + readable(content, 0, 2, ("request", "architectures", "installs"))
 
 
 def _fields(entry: Section) -> Json:

@@ -88,8 +88,10 @@ def spell_scalar(value: Any, indent: str = "") -> str:
 
 @lru_cache(maxsize=8192)
 def _string(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _NOT_TEXT:
-        return text
+    return text if _PLAIN.fullmatch(text) and text.lower() not in _NOT_TEXT else quoted(text)
+
+
+def quoted(text: str) -> str:
     return f'"{_NEEDS_ESCAPE.sub(_escape, text)}"'
 
 
