@@ -1,12 +1,17 @@
 """The shape that docs/architecture.md describes."""
 
 import ast
+import re
+from graphlib import TopologicalSorter
 
 import pytest
 
+from kgen.core.systems import systems
 from tests.support import ROOT
 
 NETWORK = ("socket", "ssl", "http.client", "urllib.request", "urllib3", "httpx", "kubernetes")
+# Besides the systems' own folders' names. Kubernetes is the ground that everything stands on, and gitops a plain word.
+OTHER_NAMES = ("kubeflow", "kale", "argo", "argocd", "flux", "inferenceservice", "pytorchjob", "leaderworkerset")
 RUNS_IN_A_POD = ROOT / "kgen/systems/kfp/render/pod"
 
 
@@ -30,12 +35,40 @@ def imports(nodes):
             yield from ((stage, place, f"{node.module}.{alias.name}") for alias in node.names)
 
 
-def test_only_three_stages_use_the_network(nodes):
+def test_the_engines_name_no_system():
+    names = {*systems(), *OTHER_NAMES} - {"kubernetes", "gitops"}
+    pattern = re.compile(rf"(?<![a-z])({'|'.join(names)})s?(?![a-z])|kgen\.systems|\.gitops\b", re.IGNORECASE)
+    assert pattern.search("config.cluster.kueue") and pattern.search("KServe's") and not pattern.search("an array")
+    files = sorted(ROOT.glob("kgen/engine/**/*.py"))
+    found = [(str(file.relative_to(ROOT)), match[0]) for file in files for match in pattern.finditer(file.read_text())]
+    assert files and found == []
+
+
+def test_only_the_whole_model_the_lock_and_the_commands_import_a_system(nodes):
+    outside = {place.partition(":")[0] for stage, place, name in imports(nodes) if name.startswith("kgen.systems.")}
+    allowed = ("kgen/systems/", "kgen/cli/", "kgen/lock/", "kgen/model/config.py", "kgen/model/cluster.py")
+    assert sorted(file for file in outside if not file.startswith(allowed)) == []
+
+
+def test_modules_load_in_no_cycle():
+    files = {
+        ".".join(f.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): f
+        for f in ROOT.glob("kgen/**/*.py")
+    }
+    needs = {}
+    for module, file in files.items():
+        statements = [node for node in ast.parse(file.read_bytes()).body if isinstance(node, ast.ImportFrom)]
+        named = ((f"{node.module}.{alias.name}", node.module) for node in statements for alias in node.names)
+        needs[module] = {inner if inner in files else outer for inner, outer in named}
+    assert set(TopologicalSorter(needs).static_order()) >= files.keys()
+
+
+def test_only_the_http_client_and_the_clusters_login_use_the_network(nodes):
     prefixes = tuple(f"{module}." for module in NETWORK)
     assert {stage for stage, _, name in imports(nodes) if f"{name}.".startswith(prefixes)} <= {
+        "http",
         "cluster",
         "lock",
-        "pull",
     }
 
 

@@ -36,9 +36,7 @@ class System(NamedTuple):
     releases: Callable[[Config], Iterable[Release]] = lambda config: ()  # those that an environment runs
     # The oldest and the newest that kgen knows, where `cluster` has its version. Later ones get the newest's rules.
     versions: tuple[Version, Version] | None = None
-    always_checks: bool = (
-        False  # its rules also judge other systems' objects, so they are loaded without any of its own
-    )
+    always_checks: bool = False  # its rules also judge other systems' objects, so they load without any of its own
     kinds: tuple[str, ...] = ()  # where it has only these in another system's group, so that it loads only for them
 
 
