@@ -11,6 +11,6 @@ UNSYNCED = {(GROUP, "Workload")}
 def explain(comparison: Comparison) -> None:
     for pair in comparison.pairs:
         if pair.action and pair.kind in ((GROUP, "ClusterQueue"), (GROUP, "LocalQueue")):
-            explain_queue(pair, comparison.stored(pair))
+            explain_queue(pair, comparison)
         elif pair.fields:
             explain_workload(pair, comparison)
