@@ -24,7 +24,7 @@ QUEUE, PRIORITY, TIME = (
 )
 WORKER, POD = "spec leaderWorkerTemplate workerTemplate spec", "spec template spec"
 PARTIAL = "metadata annotations kueue.x-k8s.io/job-min-parallelism = '1'"
-BORROWS = "spec rayClusterSpec = ~; spec clusterSelector = {a: b}"
+BORROWS = "spec rayClusterSpec = ~; spec clusterSelector = {a: b}; spec submitterPodTemplate spec containers = [{}]"
 WAITS, NONE_READY = "spec suspend = true", "status readyReplicas = 0"
 
 

@@ -44,7 +44,7 @@ def services(uri):
 def diff_of(text, count=1):
     fields = (Field((text,), text, text * 40), Field(("a",), None, {text: text}))
     change = Change("update", Identity("", text, text, text), fields, (Impact(Level.BLOCKS, text),), Location(text))
-    return Diff(text, text, [change] * count, [change], [], [text])
+    return Diff(text, text, [change] * count, [change], [change], [], [text])
 
 
 def test_a_thousand_changed_services_fit_and_are_counted(demo):

@@ -65,8 +65,8 @@ def frozen_labels(before: Json, after: Json, kueue: Version) -> Refusals:
 
 
 def _is_queued_as(workload: Workload, kind: str) -> bool:
-    """As against what makes such an object, as a CronJob makes Jobs."""
-    return any(name.rpartition("/")[2] == kind.lower() for name in workload.integrations)
+    """As against what makes such an object, as a CronJob makes Jobs. A RayJob that is passed over is guarded too."""
+    return kind == "RayJob" or any(name.rpartition("/")[2] == kind.lower() for name in workload.integrations)
 
 
 def _is_suspended(*bodies: Json) -> bool:
