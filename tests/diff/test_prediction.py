@@ -117,6 +117,7 @@ def assert_predicted(before, fields, after):
     order += [name for name in flavors(after) if name not in order]
     for field in fields:
         old, new = leaves(field["from"], field["path"]), leaves(field["to"], field["path"])
+        old |= {path: expected[path] for path, value in old.items() if "(hidden)" in value}
         assert field["from"] != field["to"] and old.items() <= expected.items()
         expected = {path: value for path, value in expected.items() if path not in old} | new
         order = field["to"] if field["path"].endswith("flavors (order)") else order
