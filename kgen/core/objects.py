@@ -105,20 +105,16 @@ class File(NamedTuple):
     text: str = ""  # finished YAML, written after the documents
 
 
+# These four are a render's most frequent calls, so each walks the path itself.
 def dig(value: Any, *path: str | int) -> Any:
     """The value at `path`, or None where it is missing or something on the way has another shape."""
-    return _dig(value, path)
-
-
-def _dig(value: Any, path: KeyPath) -> Any:
     for part in path:
-        if isinstance(value, dict):
-            value = value.get(part)
-        elif isinstance(value, list) and isinstance(part, int) and part < len(value):
-            value = value[part]
-        else:
-            return None
+        value = value.get(part) if isinstance(value, dict) else _item(value, part)
     return value
+
+
+def _item(value: Any, index: str | int) -> Any:
+    return value[index] if isinstance(value, list) and isinstance(index, int) and index < len(value) else None
 
 
 def _string(value: Any) -> str:
@@ -127,26 +123,30 @@ def _string(value: Any) -> str:
 
 def text(value: Any, *path: str | int) -> str:
     """The string at `path`, or an empty one."""
-    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else _dig(value, path)
-    return found if isinstance(found, str) else ""
+    for part in path:
+        value = value.get(part) if isinstance(value, dict) else _item(value, part)
+    return value if isinstance(value, str) else ""
 
 
 def mapping(value: Any, *path: str | int) -> Json:
     """The map at `path`, or an empty one."""
-    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else _dig(value, path)
-    return found if isinstance(found, dict) else {}
+    for part in path:
+        value = value.get(part) if isinstance(value, dict) else _item(value, part)
+    return value if isinstance(value, dict) else {}
 
 
 def sequence(value: Any, *path: str | int) -> list[Any]:
     """The list at `path`, or an empty one."""
-    found = _dig(value, path)
+    found = dig(value, *path)
     return found if isinstance(found, list) else []
 
 
 def entries(value: Any, *path: str | int) -> Iterator[tuple[int, Json]]:
     """The maps in the list at `path`, with their indexes."""
-    if isinstance(items := _dig(value, path), list):
-        for index, item in enumerate(items):
+    for part in path:
+        value = value.get(part) if isinstance(value, dict) else _item(value, part)
+    if isinstance(value, list):
+        for index, item in enumerate(value):
             if isinstance(item, dict):
                 yield index, item
 

@@ -36,19 +36,22 @@ def emit(documents: Iterable[Any], comment: str = "") -> str:
 def _map(fields: dict[str, Any], first: str, indent: str, lines: list[str]) -> None:
     """`first` stands in place of `indent` on the first line, where a list's dash may be."""
     for name, value in fields.items():
-        key = spell_key(name, indent)
         if isinstance(value, str):
-            spelt = _block(value, indent + "  ") if "\n" in value else _string(value)
-            lines.append(f"{first}{key} {spelt}")
+            lines.append(_text_line(first, indent, name, value))
         elif value and isinstance(value, dict):
-            lines.append(first + key)
+            lines.append(first + spell_key(name, indent))
             _map(value, deeper := indent + "  ", deeper, lines)
         elif value and isinstance(value, list):
-            lines.append(first + key)
+            lines.append(first + spell_key(name, indent))
             _item(value, indent, indent, lines)
         else:
-            lines.append(f"{first}{key} {spell_scalar(value, indent)}")
+            lines.append(f"{first}{spell_key(name, indent)} {spell_scalar(value, indent)}")
         first = indent
+
+
+@lru_cache(maxsize=8192)
+def _text_line(first: str, indent: str, name: str, value: str) -> str:
+    return f"{first}{spell_key(name, indent)} {spell_scalar(value, indent + '  ')}"
 
 
 @lru_cache(maxsize=8192)

@@ -47,17 +47,21 @@ def prune_choice(body: Json, tool: str | None) -> bool | None:
 
 def mark_all(objects: Sequence[Object], environment: str, tool: str | None, prunes: bool) -> None:
     """With no tool chosen, mark for both."""
-    own_waves = (text(obj.body, "metadata", "annotations", SYNC_WAVE) for obj in objects if _is_workload(obj.identity))
+    identified = [(obj, obj.identity) for obj in objects]
+    workloads = (obj for obj, identity in identified if wave_of(identity) is Wave.SERVICES)
+    own_waves = (text(obj.body, "metadata", "annotations", SYNC_WAVE) for obj in workloads)
     last = max([Wave.SERVICES.value, *(int(wave) for wave in own_waves if wave.isdecimal() and len(wave) < 10)])
-    for obj in objects:
-        _mark(obj, environment, tool, prunes, last)
+    for obj, identity in identified:
+        _mark(obj, identity, environment, tool, prunes, last)
 
 
-def _mark(obj: Object, environment: str, tool: str | None, prunes: bool, last_wave: int) -> None:
+def _mark(obj: Object, identity: Identity, environment: str, tool: str | None, prunes: bool, last_wave: int) -> None:
     """What the user set stays."""
-    identity, metadata = obj.identity, dict(mapping(obj.body, "metadata"))
+    metadata = dict(mapping(obj.body, "metadata"))
     own = mapping(metadata, "annotations")
-    choice = prune_choice(obj.body, tool) if own or "labels" in metadata else None
+    choice = (
+        prune_choice(obj.body, tool) if SYNC_OPTIONS in own or FLUX_PRUNE in own | mapping(metadata, "labels") else None
+    )
     is_kept = (obj.shared or holds_data(identity)) and not choice
     added = _defaults(identity, obj.shared, is_kept, prunes and choice is not False, last_wave)
     added |= {COMPARE_OPTIONS: IGNORE_EXTRANEOUS} if choice is False else {}
@@ -107,7 +111,3 @@ def _defaults(identity: Identity, shared: bool, is_kept: bool, prunes: bool, las
         # Without this annotation, a server-side apply would adopt, then erase, the keys of a client-side install.
         marks |= {FLUX_APPLY: "Merge", names.LAST_APPLIED: "{}"}
     return marks
-
-
-def _is_workload(identity: Identity) -> bool:
-    return wave_of(identity) is Wave.SERVICES

@@ -9,4 +9,4 @@ GROUP = "kubeflow.org"
 
 _CRDS = (f"manifests/base/{GROUP}_mpijobs.yaml",)
 _RELEASE = Release("MPI Operator", Version(0, 8), "kubeflow/mpi-operator", "v0.8.0", _CRDS)
-SYSTEM = System(_RELEASE.title, (GROUP,), lambda config: (_RELEASE,))
+SYSTEM = System(_RELEASE.title, (GROUP,), lambda config: (_RELEASE,), kinds=("MPIJob",))

@@ -6,4 +6,4 @@ from kgen.core.versions import Version
 GROUP = "kubeflow.org"
 _CRDS = (f"components/notebook-controller/config/crd/bases/{GROUP}_notebooks.yaml",)
 _RELEASE = Release("Kubeflow Notebooks", Version(1, 11), "kubeflow/notebooks", "v1.11.0", _CRDS)
-SYSTEM = System("Kubeflow Notebooks", (GROUP,), lambda config: [_RELEASE])
+SYSTEM = System("Kubeflow Notebooks", (GROUP,), lambda config: [_RELEASE], kinds=("Notebook",))

@@ -11,4 +11,5 @@ _CRDS = tuple(
     f"manifests/base/crds/{GROUP}_{name}jobs.yaml" for name in ("pytorch", "tf", "xgboost", "paddle", "jax", "mpi")
 )
 _RELEASE = Release("Training Operator", Version(1, 9), "kubeflow/trainer", "v1.9.3", _CRDS)
-SYSTEM = System(_RELEASE.title, (GROUP,), lambda config: (_RELEASE,))
+_KINDS = ("PyTorchJob", "TFJob", "XGBoostJob", "PaddleJob", "JAXJob")
+SYSTEM = System(_RELEASE.title, (GROUP,), lambda config: (_RELEASE,), kinds=_KINDS)

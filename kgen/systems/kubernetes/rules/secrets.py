@@ -72,7 +72,8 @@ def _carried(ctx: Context) -> Iterator[tuple[object, Place, str]]:
     for file in ctx.files:
         match file.path.removesuffix(".yaml").split("/"):
             case ["kfp", name, "components", step] if name in keys:
-                yield file.documents, Place(("pipelines", keys[name], "steps", step), key=True), f"the step {step}"
+                own = [value for key, value in file.documents[0].items() if key != "root"]  # which repeats the inputs
+                yield own, Place(("pipelines", keys[name], "steps", step), key=True), f"the step {step}"
             case ["patches", system, *_]:
                 yield file.documents, Place(("cluster", system), key=True), f"rendered/{file.path}"
 

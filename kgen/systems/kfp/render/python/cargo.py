@@ -20,7 +20,7 @@ from kgen.systems.kfp.render.python.scopes import root
 ARGUMENT_BYTES = 128 * 1024  # Linux's MAX_ARG_STRLEN
 TOO_LARGE = "build an image that has the code and data, or put the data on a volume"
 _UP = re.compile(r"(?:\.\./|\.\.$)*")
-_CONTROL = re.compile(r"[^\t\n\r -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\U00010000-\U0010ffff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff-\uffff]")
 
 
 class Cargo:

@@ -16,6 +16,9 @@ from kgen.systems.kfp.render.python.scopes import Function, dotted, parameters, 
 Variable = tuple[str, str]  # a file and a name in it. The file is empty for the environment
 _CHANGING = re.compile(r"(?:partial_)?fit(?:_transform|_predict)?|pop(?:item|left)?|setdefault|load_state_dict")
 # These only as statements: pandas has an `add` and an `append` that give new values.
+_MAY_CHANGE = frozenset(
+    {ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Expr, ast.For, ast.Assign, ast.AnnAssign, ast.AugAssign}
+)
 _COMMANDS = re.compile(
     r"add|append(?:left)?|clear|discard|extend|fill|insert|remove|resize|reverse|set_params|sort|update|[a-z]\w*[a-z]_"
 )
@@ -74,7 +77,7 @@ class Changes:
             found = self._found[statement] = {}
             own: dict[str, str] = {}  # the names that it has bound so far: to nothing, or to the name of their whole
             for node in statement.nodes:
-                if type(node) is ast.Constant or type(getattr(node, "ctx", None)) is ast.Load:
+                if type(node) not in _MAY_CHANGE or type(getattr(node, "ctx", None)) is ast.Load:
                     continue  # most of them
                 for name in self._targets(part, statement, node):
                     if (name := own.get(root(name), name)) and isinstance(node, ast.stmt | ast.expr):

@@ -60,7 +60,8 @@ def within(nodes: Iterable[ast.AST], skip: tuple[type, ...] = ()) -> Iterator[as
     while stack:
         if not isinstance(node := stack.pop(), skip):
             yield node
-            stack += children(node)[::-1]
+            if type(node) is not ast.Name and type(node) is not ast.Constant:
+                stack += children(node)[::-1]
 
 
 def root(name: str) -> str:
