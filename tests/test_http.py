@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from kgen.cluster import connect
+from kgen.cluster.credentials import log_in
 from kgen.http import Failure, Http, address, proxy_for
 from tests.support.web import Web
 
@@ -104,17 +105,30 @@ def test_a_server_is_trusted_only_by_its_authority_and_its_name(tls, monkeypatch
             get(web.url)
 
 
-def test_a_kubeconfigs_client_certificate_and_server_name(tls):
+def write_kubeconfig(server, user):
+    config = {
+        "clusters": [{"name": "a", "cluster": server}],
+        "users": [{"name": "a", "user": user}],
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+    }
+    Path(os.environ["KUBECONFIG"]).write_text(json.dumps(config))
+
+
+@pytest.mark.parametrize(("user", "scheme"), [({}, "http"), ({"token": "t"}, "https")])
+def test_a_server_without_a_scheme_gets_no_credentials_in_the_clear(user, scheme):
+    write_kubeconfig({"server": "127.0.0.1:1"}, user)
+    assert log_in("a", 5).configuration.host == f"{scheme}://127.0.0.1:1"
+
+
+@pytest.mark.parametrize("left_out", ["", "https://"])
+def test_a_kubeconfigs_client_certificate_and_server_name(tls, left_out):
     context, file = tls
     context.verify_mode = ssl.CERT_REQUIRED
     context.load_verify_locations(file)
     with Web(lambda _: (200, {}, b'{"kind": "APIGroupList"}'), context) as web:
-        server = {"server": web.url, "certificate-authority": file, "tls-server-name": "localhost"}
-        config = {
-            "clusters": [{"name": "a", "cluster": server}],
-            "users": [{"name": "a", "user": {"client-certificate": file, "client-key": file}}],
-            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
-        }
-        Path(os.environ["KUBECONFIG"]).write_text(json.dumps(config))
+        write_kubeconfig(
+            {"server": web.url.removeprefix(left_out), "certificate-authority": file, "tls-server-name": "localhost"},
+            {"client-certificate": file, "client-key": file},
+        )
         with connect("a") as cluster:
             assert cluster.groups == {"": ["v1"]}

@@ -47,8 +47,8 @@ def _from_kubeconfig(files: list[str], context: str | None, configuration: Any, 
 
     try:
         merger = KubeConfigMerger(os.pathsep.join(files))
-        contexts, clusters = (
-            {n.value["name"]: n.value for n in merger.config.value[k]} for k in ("contexts", "clusters")
+        contexts, clusters, users = (
+            {n.value["name"]: n.value for n in merger.config.value[k]} for k in ("contexts", "clusters", "users")
         )
     except Exception as cause:  # the library lets through whatever a malformed file causes, and YAML's errors quote it
         raise KgenError(f"{listing(files, 'or')} is not a readable kubeconfig", _TRY_KUBECTL) from cause
@@ -57,6 +57,12 @@ def _from_kubeconfig(files: list[str], context: str | None, configuration: Any, 
     if name not in contexts:
         message = f"the kubeconfig has no context {name}" if name else "the kubeconfig has no current context"
         raise KgenError(message, f"it has {listing(map(str, contexts)) or 'none'}; see `kubectl config get-contexts`")
+    anonymous = not users.get(text(contexts[name], "context", "user"), {}).get("user")
+    for node in merger.config.value["clusters"]:
+        if (server := text(node.value, "cluster", "server")) and "://" not in server:
+            cluster = node.value["cluster"]  # plain HTTP, as for `kubectl proxy`, only with nothing to protect
+            scheme = "http" if anonymous and len(cluster) == 1 else "https"
+            node.value = node.value | {"cluster": cluster | {"server": f"{scheme}://{server}"}}  # a copy: never saved
 
     def load() -> None:
         options = {"config_base_path": None, "config_persister": merger.save_changes}  # a refreshed token is kept
